@@ -1,0 +1,1 @@
+"""The pinned data sources, shipped as `onmt_studentforce.data_prep`."""

@@ -1,0 +1,32 @@
+"""The `studentforce` command. Each subcommand's module is imported only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from onmt_studentforce.cli.parser import build_parser
+from onmt_studentforce.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = import_module(f"{__name__}.{options.command}").run(options)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        resumes = options.command in ("train", "reproduce")
+        print("\nInterrupted." + " The same command resumes." * resumes, file=sys.stderr)
+        return 130
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print(f"studentforce: error: {message}", file=sys.stderr)
+    return 1

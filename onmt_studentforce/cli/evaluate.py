@@ -1,0 +1,51 @@
+"""`studentforce evaluate`."""
+
+import json
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any
+
+from onmt_studentforce.scoring.evaluation import Evaluation, compare, evaluate
+from onmt_studentforce.scoring.metrics import Scores
+
+
+def run(options: Namespace) -> None:
+    names = list(filter(None, (options.predicted, options.other)))
+    results = [
+        evaluate(options.gold, name, columns=options.columns, encoding=options.encoding)
+        for name in names
+    ]
+    comparison = compare(*results) if options.other else None
+    if options.json:
+        report = _as_json(results[0], options.by_tag)
+        if comparison:
+            report |= {"other": _as_json(results[1], options.by_tag), **comparison._asdict()}
+        print(json.dumps(report))
+        return
+    for name, result in zip(names, results, strict=True):
+        if comparison:
+            print(f"{name}:")
+        _print(result, options.by_tag)
+    if comparison:
+        print(f"Only {names[0]} is right on {comparison.only_first} words, and only ", end="")
+        print(f"{names[1]} on {comparison.only_second}.")
+        print(f"McNemar's exact test: p = {comparison.p_value:.3g}")
+
+
+def _as_json(result: Evaluation, by_tag: bool) -> dict[str, Any]:
+    report = {field.name: getattr(result, field.name) for field in fields(Scores)}
+    if by_tag:
+        report["by_tag"] = {tag: {"errors": errors, "count": n} for tag, errors, n in result.by_tag}
+    return report
+
+
+def _print(result: Evaluation, all_tags: bool) -> None:
+    print(f"accuracy                  {result.accuracy:.2f}% of {result.count} words")
+    print(f"edit distance             {result.edit_distance:.3f}")
+    print(f"normalized edit distance  {result.normalized_edit_distance:.3f}")
+    print(f"loop rate                 {result.loop_rate:.2f}%")
+    tags = result.by_tag if all_tags else [tag for tag in result.by_tag[:5] if tag.errors]
+    if tags:
+        print("errors by tag")
+    for tag, errors, rows in tags:
+        print(f"  {tag:<23} {errors} of {rows} ({errors / rows:.0%})")

@@ -1,0 +1,95 @@
+"""Every option of `studentforce`. This imports nothing heavy, so that --help is quick."""
+
+import argparse
+from typing import Any
+
+from onmt_studentforce.settings import EFFORTS, KINDS
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="studentforce", description="Learn to inflect or transcribe words from a small table."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    reading = argparse.ArgumentParser(add_help=False)
+    group = reading.add_argument_group("reading tables")
+    group.add_argument(
+        "--columns",
+        metavar="ROLES",
+        help="the columns in order, such as lemma,tags,form; - skips one (default: found in the table)",
+    )
+    group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
+
+    def command(name: str, text: str, reads_tables: bool = True) -> Any:
+        parents = [reading] if reads_tables else []
+        return commands.add_parser(name, help=text, description=text, parents=parents).add_argument
+
+    add = command("train", "train a model on a table of lemmas, forms and tags")
+    add("table", metavar="TABLE")
+    add("-o", "--output", required=True, metavar="MODEL_DIR")
+    add("--dev", metavar="TABLE", help="rows to choose and score by (default: a tenth of TABLE)")
+    add("--seed", type=int, default=1, metavar="N", help="(default: 1)")
+    add("--model", choices=KINDS, help="train one model of this kind (default: an ensemble)")
+    add("--student-forcing", metavar="P", help="from 0 to 1, or auto to tune it on dev")
+    add("--counter", default="n", metavar="MODE", help="n, i, f, u or s, or with a size: 3s")
+    add("--effort", choices=EFFORTS, default="normal", help="(default: normal)")
+    add("--jobs", type=_count, metavar="N", help="networks trained at once (default: one per core)")
+    add("--overwrite", action="store_true", help="replace the model in MODEL_DIR")
+
+    add = command("predict", "fill in a table's missing forms")
+    add("model", metavar="MODEL_DIR")
+    add("table", metavar="TABLE", nargs="?", default="-", help="(default: standard input)")
+    add("-o", "--output", metavar="FILE", help="text or .xlsx (default: standard output)")
+    add("--all", action="store_true", help="predict the forms that are given, too")
+    add("--confidence", dest="n_best", action="store_const", const=1, help="the same as --n-best 1")
+    add("--n-best", type=_count, metavar="N", help="add columns: N forms, each with its confidence")
+    add("--paradigm", action="store_true", help="give each lemma's whole table")
+    add("--pos", metavar="TAG", help="with --paradigm, the part of speech of rows that name none")
+
+    add = command("evaluate", "score predictions against gold forms")
+    add("gold", metavar="GOLD")
+    add("predicted", metavar="PREDICTED", help="a table, or the output of onmt_translate")
+    add("other", metavar="OTHER", nargs="?", help="a second system's predictions, to compare with")
+    add("--by-tag", action="store_true", help="list the errors of every tag, not the worst five")
+    add("--json", action="store_true")
+
+    add = command("prepare", "write a corpus, a vocabulary and a config for onmt_train")
+    add("table", metavar="TABLE")
+    add("-o", "--output", required=True, metavar="DIR")
+    add("--dev", metavar="TABLE")
+    add("--test", metavar="TABLE")
+    add("--overwrite", action="store_true", help="replace files in DIR that differ")
+
+    add = command("words", "turn the output of onmt_translate back into words", False)
+    add("file", metavar="FILE", nargs="?", default="-", help="(default: standard input)")
+    add("--spaced", action="store_true", help="keep the spaces between symbols, as for phones")
+
+    add = command("reproduce", "run a paper's grid of experiments, and write its report", False)
+    add("recipe", metavar="RECIPE", help="pointer, hard, risk or counter, or a YAML file")
+    add("-o", "--output", required=True, metavar="DIR")
+    add(
+        "--data", metavar="DIR", help="a folder with the shared-task files (default: download them)"
+    )
+    add("--languages", nargs="+", metavar="NAME")
+    add("--sizes", nargs="+", metavar="SIZE", help="low, medium or high")
+    add("--seeds", type=_count, metavar="N", help="seeds 1 to N")
+    add("--systems", nargs="+", metavar="NAME", help="some of the recipe's systems")
+    add("--student-forcing", nargs="+", metavar="P", help="these values, not the recipe's")
+    add("--counter", nargs="+", metavar="MODE", help="these modes, not the recipe's")
+    add("--set", nargs="+", default=[], metavar="KEY=VALUE", help="change options of onmt_train")
+    add("--table", nargs=3, metavar=("TRAIN", "DEV", "TEST"), help="your own data, as the language")
+    add("--results", metavar="CSV", help="a table of finished runs, which are not repeated")
+    add("--jobs", type=_count, metavar="N", help="runs at once (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--dry-run", action="store_true", help="count the runs and estimate their time")
+
+    add = command("report", "rebuild the report from a table of results", False)
+    add("results", metavar="CSV")
+    add("-o", "--output", required=True, metavar="DIR")
+    return parser

@@ -1,0 +1,1 @@
+"""Tables, symbols and alignments. Nothing here imports torch."""

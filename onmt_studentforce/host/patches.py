@@ -1,0 +1,124 @@
+"""Every change that is made to OpenNMT-py, in memory.
+
+Each wrapper gets the host's function as its first argument, and only calls it for a run that
+uses nothing of ours. Our networks are imported when a run needs them.
+"""
+
+import argparse
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import onmt.model_builder
+import onmt.opts
+import onmt.train_single
+import onmt.trainer
+import torch
+from onmt.translate.translator import Translator
+from onmt.utils.parse import ArgumentParser
+
+from onmt_studentforce.host import options, registry, settle
+
+Host = Callable[..., Any]
+
+
+@functools.cache
+def install() -> None:
+    # Options.
+    _wrap("model_opts", options.add_options, onmt.opts)
+    _wrap("parse_known_args", options.parse_known_args, ArgumentParser)
+    _wrap("_get_values", options.note_given, ArgumentParser)
+    _wrap("_init_train", settle.init_train, onmt.train_single)
+    # Models.
+    _wrap("build_base_model", _build_base_model, onmt.model_builder)
+    _wrap("build_decoder", _build_decoder, onmt.model_builder)
+    _wrap("build_model", _build_model, onmt.model_builder, onmt.train_single)
+    # Training.
+    _wrap("build_dynamic_dataset_iter", _build_dataset_iter, onmt.train_single)
+    _wrap("build_trainer", _build_trainer, onmt.trainer, onmt.train_single)
+    # Decoding.
+    _wrap("from_opt", _build_translator, Translator)
+    registry.register()
+    # From torch 2.6 the safe loader refuses the host's checkpoints, for their options' sake.
+    if hasattr(torch.serialization, "add_safe_globals"):
+        torch.serialization.add_safe_globals([argparse.Namespace, set])
+
+
+def _wrap(name: str, wrapper: Host, *owners: Any) -> None:
+    """Replace `name` in each module or class that holds it."""
+    original = getattr(owners[0], name)
+    is_class_method = hasattr(original, "__func__")
+    function = original.__func__ if is_class_method else original
+
+    @functools.wraps(function)
+    def wrapped(*args: Any, **kwargs: Any) -> Any:
+        return wrapper(function, *args, **kwargs)
+
+    for owner in owners:
+        setattr(owner, name, classmethod(wrapped) if is_class_method else wrapped)
+
+
+def _build_base_model(host: Host, model_opt: Any, vocabs: Any) -> Any:
+    if not options.has_our_decoder(model_opt):
+        return host(model_opt, vocabs)
+    from onmt_studentforce.host.model import HostModel
+
+    return HostModel(model_opt, vocabs)
+
+
+def _build_decoder(host: Host, opt: Any, embeddings: Any) -> Any:
+    if options.counter_settings(opt).mode == "n":
+        return host(opt, embeddings)
+    from onmt_studentforce.host.stock_decoders import counting_decoder
+
+    return counting_decoder(opt, embeddings)
+
+
+def _build_model(
+    host: Host, model_opt: Any, opt: Any, vocabs: Any, checkpoint: Any, device_id: int
+) -> Any:
+    if not options.uses_plugin(opt):
+        return host(model_opt, opt, vocabs, checkpoint, device_id)
+    from onmt_studentforce.host.weights import build_model
+
+    return build_model(host, model_opt, opt, vocabs, checkpoint, device_id)
+
+
+def _build_dataset_iter(host: Host, opt: Any, transforms_cls: Any, vocabs: Any, **rest: Any) -> Any:
+    if not options.has_our_decoder(opt):
+        return host(opt, transforms_cls, vocabs, **rest)
+    from onmt_studentforce.host.corpus import load_corpora
+
+    return load_corpora(opt, transforms_cls, vocabs, rest["task"])
+
+
+def _build_trainer(
+    host: Host,
+    opt: Any,
+    device_id: int,
+    model: Any,
+    vocabs: Any,
+    optim: Any,
+    model_saver: Any = None,
+) -> Any:
+    if options.has_our_decoder(opt):
+        from onmt_studentforce.host.trainer import SmallDataTrainer
+
+        return SmallDataTrainer(opt, model, vocabs, optim, model_saver)
+    trainer = host(opt, device_id, model, vocabs, optim, model_saver=model_saver)
+    if options.uses_plugin(opt):
+        from onmt_studentforce.host.stock_training import ForcedTraining
+
+        ForcedTraining(trainer, opt).attach()
+    return trainer
+
+
+def _build_translator(
+    host: Host, cls: type, model: Any, vocabs: Any, opt: Any, model_opt: Any, **rest: Any
+) -> Any:
+    members = getattr(model, "models", [model])
+    if not any(hasattr(member, "network") for member in members):
+        return host(cls, model, vocabs, opt, model_opt, **rest)
+    from onmt_studentforce.host.translator import WordTranslator
+
+    return WordTranslator(members, vocabs, opt, rest.get("out_file"), rest.get("logger"))

@@ -1,0 +1,7 @@
+"""The largest inputs that are accepted. docs/tables.md states them."""
+
+MAX_WORD = 250  # characters of a lemma, or symbols of a form
+MAX_TAGS = 100  # in one row
+MAX_TOKENS = 500  # in one line of a corpus
+MAX_ROWS = 1_000_000  # of a table or corpus that is held in memory
+MAX_LINE = 100_000  # characters in one line of a table

@@ -1,0 +1,113 @@
+"""The edit transducer, trained by imitation learning (Makarov and Clematide 2018)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from onmt_studentforce.data.expert import Expert, apply_edits, edit_actions
+from onmt_studentforce.data.vocabulary import (
+    COPY,
+    DELETE,
+    END,
+    START,
+    UNKNOWN,
+    Example,
+    Ids,
+    Vocabulary,
+)
+from onmt_studentforce.nn.forcing import Forcing, count_students
+from onmt_studentforce.nn.monotonic import Memory, Monotonic
+from onmt_studentforce.nn.transducer import NEVER, TINY, Loss
+from onmt_studentforce.settings import ModelSettings
+
+SLACK = 5  # A student may take this many more steps than the longest right path.
+
+
+class EditTransducer(Monotonic):
+    """COPYs or DELETEs the lemma symbol under the pointer, inserts a symbol, or ENDs."""
+
+    first_place = 1
+
+    def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary, controls=[END, DELETE, COPY])
+
+    def moves(self, actions: Tensor) -> Tensor:
+        return (actions == COPY) | (actions == DELETE)
+
+    def _bias(self, symbols: Tensor) -> Tensor:
+        at_end = symbols == END
+        must_copy = (symbols >= self.alphabet.size) & (not self.training)
+        bias = self._output_bias().repeat(len(symbols), 1)
+        bias[:, END] += NEVER * ~at_end
+        bias[:, COPY] += NEVER * at_end
+        bias[:, DELETE] += NEVER * (at_end | must_copy)
+        return bias
+
+    def loss(self, examples: Sequence[Example], forcing: Forcing) -> Loss:
+        """−log of the summed probability of the actions that the expert names at each step."""
+        memory = self.encode(examples)
+        limits = [len(self.alphabet.lemma(e)) + len(e.target) + 1 + SLACK for e in examples]
+        students = forcing.draw(len(examples), max(limits))
+        paths, named = self.roll_in(memory, examples, students.tolist(), limits)
+        teacher = torch.zeros(len(paths), max(map(len, paths)), dtype=torch.bool)
+        trace = self.follow(memory, range(len(paths)), paths, teacher)
+        steps = zip(trace.packing.row.tolist(), trace.packing.time.tolist(), strict=True)
+        width = trace.probabilities.size(1)
+        cells = [n * width + a for n, (row, time) in enumerate(steps) for a in named[row][time]]
+        is_best = torch.zeros_like(trace.probabilities)
+        is_best.view(-1)[torch.tensor(cells, device=self.device)] = 1
+        return Loss(
+            main=-((trace.probabilities * is_best).sum(1) + TINY).log().sum(),
+            hinge=self.hinge(trace),
+            steps=len(is_best),
+            correct=is_best.gather(1, trace.probabilities.max(1, keepdim=True).indices).sum(),
+            students=count_students(students),
+        )
+
+    @torch.no_grad()
+    def roll_in(
+        self,
+        memory: Memory,
+        examples: Sequence[Example],
+        students: list[list[bool]],
+        limits: list[int],
+    ) -> tuple[list[Ids], list[list[list[int]]]]:
+        """Each example's path, and the expert's actions at each of its steps.
+
+        A student takes the model's best action. A teacher takes the one that the model likes best
+        of the expert's, so that the model can settle on one of several equal paths.
+        """
+        experts = [Expert(self.alphabet.lemma(e), e.target) for e in examples]
+        paths: list[list[int]] = [[] for _ in examples]
+        named: list[list[list[int]]] = [[] for _ in examples]
+        live, rows = list(range(len(examples))), self.rows(len(examples))
+        state, actions = self.start(memory, rows), [START] * len(examples)
+        for time in range(max(limits)):
+            previous = torch.tensor(actions, device=self.device)
+            probabilities, state = self.step(memory, rows, state, previous, time)
+            kept, actions = [], []
+            for n, (row, scores) in enumerate(zip(live, probabilities.cpu().numpy(), strict=True)):
+                best = self._insertable(experts[row].best_actions())
+                action = int(scores.argmax()) if students[row][time] else max(best, key=scores.item)
+                experts[row].take(action)
+                paths[row].append(action)
+                named[row].append(best)
+                if action != END and time + 1 < limits[row]:
+                    kept.append(n)
+                    actions.append(action)
+            if not kept:
+                break
+            if len(kept) < len(live):
+                live, index = [live[n] for n in kept], torch.tensor(kept, device=self.device)
+                rows, state = rows.select(index), tuple(x.index_select(0, index) for x in state)
+        return [tuple(path) for path in paths], named
+
+    def _insertable(self, actions: Sequence[int]) -> list[int]:
+        return [action if action < self.alphabet.targets else UNKNOWN for action in actions]
+
+    def gold_path(self, example: Example) -> Ids:
+        return tuple(self._insertable(edit_actions(self.alphabet.lemma(example), example.target)))
+
+    def spell(self, example: Example, path: Sequence[int]) -> Ids:
+        return apply_edits(self.alphabet.lemma(example), path)

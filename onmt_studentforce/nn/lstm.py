@@ -1,0 +1,46 @@
+"""An LSTM whose input projection happens outside the time loop."""
+
+import torch
+from torch import Tensor, nn
+
+from onmt_studentforce.nn import fused
+from onmt_studentforce.nn.packing import Packing
+
+
+def cell(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+    """The new (h, c), each (R, H), from the gates (R, 4H) before their activations."""
+    if fused.can_run(gates) and not torch.is_grad_enabled():
+        return fused.cell(gates, c)
+    i, f, g, o = gates.chunk(4, 1)
+    c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+    return o.sigmoid() * c.tanh(), c
+
+
+def run_lstm(inputs: Tensor, weight: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
+    """Every step's (h, c), each (N, H), from projected inputs (N, 4H) and a zero start.
+
+    `weight` (4H, H) is the recurrent matrix.
+    """
+    if fused.can_run(inputs):
+        return fused.run_lstm(inputs, weight, packing)
+    h = c = inputs.new_zeros(packing.rows, weight.size(1))
+    states = []
+    for x in inputs.split(packing.sizes):
+        h, c = cell(x + h[: len(x)] @ weight.T, c[: len(x)])
+        states.append((h, c))
+    return torch.cat([h for h, _ in states]), torch.cat([c for _, c in states])
+
+
+class Layer(nn.Module):
+    """The weights of one LSTM layer in one direction."""
+
+    def __init__(self, input_size: int, hidden: int) -> None:
+        super().__init__()
+        self.input = nn.Linear(input_size, 4 * hidden)
+        self.recurrent = nn.Linear(hidden, 4 * hidden, bias=False)
+
+    def look_up(self, table: Tensor, ids: Tensor) -> Tensor:
+        """Project the embeddings of `ids` (N,), or their whole table if that is smaller."""
+        if len(ids) < len(table):
+            return self.input(table.index_select(0, ids))
+        return self.input(table).index_select(0, ids)

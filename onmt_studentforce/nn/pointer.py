@@ -1,0 +1,220 @@
+"""The pointer-generator (See et al. 2017), as Nicolai and Silfverberg (2020) use it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from onmt_studentforce.data.vocabulary import CONTROLS, END, START, Example, Ids, Vocabulary
+from onmt_studentforce.nn import fused
+from onmt_studentforce.nn.dropout import keep_mask
+from onmt_studentforce.nn.lstm import Layer, cell
+from onmt_studentforce.nn.packing import Packing
+from onmt_studentforce.nn.transducer import NEVER, Rows, State, Trace, Transducer
+from onmt_studentforce.settings import ModelSettings
+
+
+class Sources(NamedTuple):
+    """What differs between examples. The attention matrices are applied here, once."""
+
+    ids: Tensor  # (B, S), 0 where nothing can be copied
+    lengths: Tensor  # (B,)
+    padding: Tensor  # (B, S), NEVER past the end
+    no_copy: Tensor  # (B, S), NEVER at tags too
+    copyable: Tensor  # (B, 1), 0 if the source has only tags
+    keys: Tensor  # (B, S, H)
+    values: Tensor  # (B, S, H)
+    copy_keys: Tensor  # (B, S, H)
+    h: Tensor  # (B, layers, H)
+    c: Tensor  # (B, layers, H)
+
+
+class Memory(NamedTuple):
+    sources: Sources
+    table: Tensor  # (targets, 4H), each embedding's term of the first layer's gates
+    bias: Tensor  # (targets,)
+    width: int
+
+
+def _batched_product(vectors: Tensor, matrices: Tensor, rows: Rows) -> Tensor:
+    """Multiply each row's vector (R, X) by its example's matrix (B, X, Y), copying no matrix."""
+    place = rows.source * rows.width + rows.slot
+    grid = vectors.new_zeros(len(matrices) * rows.width, vectors.size(1))
+    grid = grid.index_copy_(0, place, vectors).unflatten(0, (-1, rows.width))
+    return grid.bmm(matrices).flatten(0, 1).index_select(0, place)
+
+
+class PointerGenerator(Transducer[Memory]):
+    """An LSTM decoder with input feeding, general attention and a copy gate."""
+
+    def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
+        super().__init__(settings, vocabulary, controls=[END])
+        hidden = settings.hidden
+        sizes = [settings.embedding] + [hidden] * (settings.decoder_layers - 1)
+        self._layers = [Layer(size, hidden) for size in sizes]
+        self.layers = nn.ModuleList(self._layers)
+        self.input_feed = nn.Linear(hidden, 4 * hidden, bias=False)
+        self.attention_key = nn.Linear(hidden, hidden, bias=False)
+        # tanh(W·[context; h]), with W in two halves.
+        self.attention_value = nn.Linear(hidden, hidden, bias=False)
+        self.attention_state = nn.Linear(hidden, hidden, bias=False)
+        if not settings.reuse_attention:
+            self.copy_key = nn.Linear(hidden, hidden, bias=False)
+        self.copy_gate = nn.Linear(hidden, 1)
+
+    def encode(self, examples: Sequence[Example]) -> Memory:
+        packing = Packing([len(example.source) for example in examples], self.device)
+        ids = packing.of([example.source for example in examples])
+        states, h, c = self.encoder(ids, packing, self._dropout())
+        is_tag = (ids >= self.alphabet.first_tag) & (ids < self.alphabet.size)
+        ids = packing.pad(ids.masked_fill(is_tag | (ids < CONTROLS), 0))
+        keys = packing.pad(self.attention_key(states))
+        sources = Sources(
+            ids=ids,
+            lengths=packing.tensor(packing.lengths),
+            padding=NEVER * (1 - packing.pad(states.new_ones(len(states)))),
+            no_copy=NEVER * (ids == 0).to(states.dtype),
+            copyable=ids.any(1, keepdim=True).to(states.dtype),
+            keys=keys,
+            values=packing.pad(self.attention_value(states)),
+            copy_keys=keys if self.settings.reuse_attention else packing.pad(self.copy_key(states)),
+            h=torch.stack(h, 1),
+            c=torch.stack(c, 1),
+        )
+        table = self._layers[0].input(self._action_embeddings())
+        return Memory(sources, table, self._output_bias(), self._width(examples))
+
+    def start(self, memory: Memory, rows: Rows) -> State:
+        """(attention output, r, then h and c of each layer)."""
+        h, c = memory.sources.h[rows.source], memory.sources.c[rows.source]
+        zeros = torch.zeros_like(h[:, 0])
+        layers = (x[:, layer] for layer in range(h.size(1)) for x in (h, c))
+        return (zeros, self.counter.output(zeros), *layers)
+
+    def step(
+        self, memory: Memory, rows: Rows, state: State, previous: Tensor, time: int
+    ) -> tuple[Tensor, State]:
+        keep = self._keep(len(previous), memory) if self._dropout() else None
+        state = self._advance(memory, rows, state, self._as_input(previous), time, keep)
+        return self._distribution(memory, rows, state[0], state[-2]), state
+
+    def _advance(
+        self,
+        memory: Memory,
+        rows: Rows,
+        state: State,
+        inputs: Tensor,
+        time: int,
+        keep: Tensor | None,
+    ) -> State:
+        """The definition of one step. `keep` (layers, R, H) holds its dropout masks."""
+        attended, r, *old = state
+        x = memory.table.index_select(0, inputs).addmm_(attended, self.input_feed.weight.T)
+        x = self.counter.feed(x, r, time)
+        new: list[Tensor] = []
+        for i, layer in enumerate(self._layers):
+            if i:
+                x = layer.input(new[-2] if keep is None else new[-2] * keep[i - 1])
+            new += cell(x.addmm_(old[2 * i], layer.recurrent.weight.T), old[2 * i + 1])
+        h, sources = new[-2], memory.sources
+        scores = _batched_product(h, sources.keys.mT, rows) + sources.padding[rows.source]
+        context = _batched_product(scores.softmax(1), sources.values, rows)
+        attended = torch.tanh(context + self.attention_state(h))
+        return (attended if keep is None else attended * keep[-1], self.counter.output(h), *new)
+
+    def _distribution(self, memory: Memory, rows: Rows, attended: Tensor, h: Tensor) -> Tensor:
+        """(1 − gate)·softmax + gate·(the copy attention on each symbol): (R, A)."""
+        ids, no_copy, copyable = (
+            x.index_select(0, rows.source)
+            for x in (memory.sources.ids, memory.sources.no_copy, memory.sources.copyable)
+        )
+        query = h if self.settings.reuse_attention else attended
+        copy = (_batched_product(query, memory.sources.copy_keys.mT, rows) + no_copy).softmax(1)
+        gate = self.copy_gate(attended).sigmoid() * copyable
+        written = (1 - gate) * torch.addmm(memory.bias, attended, self.output.weight.T).softmax(1)
+        written = nn.functional.pad(written, (0, memory.width - written.size(1)))
+        return written.scatter_add(1, ids, gate * copy)
+
+    def follow(
+        self, memory: Memory, sources: Sequence[int], paths: Sequence[Ids], students: Tensor
+    ) -> Trace:
+        if sources != range(len(memory.sources.ids)):
+            index = torch.tensor(sources, device=self.device)
+            memory = memory._replace(sources=Sources(*(x[index] for x in memory.sources)))
+        packing = Packing([len(path) for path in paths], self.device)
+        gold = self._as_input(packing.of([(START, *path[:-1]) for path in paths]))
+        rows = Rows(packing.tensor(packing.row), packing.tensor(packing.time), packing.steps)
+        run = self._run_fused if fused.can_run(memory.table) else self._run_plain
+        attended, h, inputs = run(memory, packing, gold, students, self._keep(len(gold), memory))
+        probabilities = self._distribution(memory, rows, attended, h)
+        return Trace(packing, packing.of(paths), inputs, probabilities, h)
+
+    def _keep(self, rows: int, memory: Memory) -> Tensor:
+        shape = (len(self._layers), rows, self.settings.hidden)
+        return keep_mask(shape, self._dropout(), memory.table)
+
+    def _run_plain(
+        self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each step's attention output (N, H), top state (N, H) and input (N,)."""
+        any_student = bool(students.any())
+        is_student = packing.pack(students.to(self.device))
+        rows = self.rows(packing.rows).select(packing.tensor(packing.order))
+        state, steps = self.start(memory, rows), []
+        for time, (start, size) in enumerate(zip(packing.starts, packing.sizes, strict=True)):
+            now, rows = slice(start, start + size), rows.select(slice(size))
+            state, inputs = tuple(x[:size] for x in state), gold[now]
+            if time and any_student:
+                with torch.no_grad():
+                    predicted = self._distribution(memory, rows, state[0], state[-2]).argmax(1)
+                inputs = torch.where(is_student[now], self._as_input(predicted), inputs)
+            state = self._advance(memory, rows, state, inputs, time, keep[:, now])
+            steps.append((state[0], state[-2], inputs))
+        attended, h, inputs = (torch.cat(parts) for parts in zip(*steps, strict=True))
+        return attended, h, inputs
+
+    def _run_fused(
+        self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The same as `_run_plain`, as one autograd function."""
+        sources, counter, order = memory.sources, self.counter, packing.tensor(packing.order)
+        inputs, mode = gold.clone(), counter.settings
+        plan = fused.PointerPlan(
+            packing=packing,
+            inputs=inputs,
+            students=packing.pack(students),
+            keep=keep,
+            ramp=counter.ramp(packing.tensor(packing.time)) if mode.mode == "i" else None,
+            lengths=sources.lengths,
+            ids=sources.ids,
+            copy_keys=sources.copy_keys,
+            copy_from_state=self.settings.reuse_attention,
+            output_weight=torch.cat([self.output.weight, self.copy_gate.weight]),
+            output_bias=torch.cat([memory.bias, self.copy_gate.bias]),
+            width=memory.width,
+        )
+        upper = self._layers[1:]
+        weights = fused.PointerWeights(
+            table=memory.table,
+            keys=sources.keys,
+            values=sources.values,
+            h=sources.h.index_select(0, order),
+            c=sources.c.index_select(0, order),
+            state=self.attention_state.weight,
+            read=counter.read.weight if mode.feeds_back else None,
+            write=counter.write.weight if mode.has_input else None,
+            below=[self.input_feed.weight, *(layer.input.weight for layer in upper)],
+            recurrent=[layer.recurrent.weight for layer in self._layers],
+            biases=[layer.input.bias for layer in upper],
+        )
+        return (*fused.run_pointer(plan, weights), inputs)
+
+    def gold_path(self, example: Example) -> Ids:
+        return (*example.target, END)
+
+    def spell(self, example: Example, path: Sequence[int]) -> Ids:
+        return tuple(action for action in path if action != END)
+
+    def counted(self, actions: Tensor) -> Tensor:
+        return torch.ones_like(actions, dtype=torch.bool)

@@ -1,0 +1,25 @@
+"""Process-wide torch settings that suit small recurrent networks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+@contextmanager
+def small_network_mode() -> Iterator[None]:
+    """Flush denormals, and use one thread unless OMP_NUM_THREADS says otherwise.
+
+    The products are too small to gain from more, and runs side by side would fight over cores.
+    """
+    threads = torch.get_num_threads()
+    flushed = bool(torch.tensor(1e-38) / 100 == 0)
+    if "OMP_NUM_THREADS" not in os.environ:
+        torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushed)
+        torch.set_num_threads(threads)

@@ -1,0 +1,164 @@
+"""What the three models have in common: each spells a word as a path of actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from onmt_studentforce.data.vocabulary import CONTROLS, UNKNOWN, Example, Ids, Vocabulary
+from onmt_studentforce.nn.counter import Counter
+from onmt_studentforce.nn.encoder import Encoder
+from onmt_studentforce.nn.forcing import Forcing, count_students
+from onmt_studentforce.nn.packing import Packing
+from onmt_studentforce.settings import ModelSettings
+
+Memory = TypeVar("Memory")
+State = tuple[Tensor, ...]  # Each has one row for each hypothesis.
+TINY = 1e-20  # Added before a logarithm.
+NEVER = -1e9  # Added to the logit of an action that is not allowed.
+
+
+class Rows(NamedTuple):
+    """Row r belongs to example `source[r]`, where it has the place `slot[r]` below `width`."""
+
+    source: Tensor
+    slot: Tensor
+    width: int
+
+    def select(self, kept: Tensor | slice) -> "Rows":
+        return Rows(self.source[kept], self.slot[kept], self.width)
+
+
+class Trace(NamedTuple):
+    """A pass along known paths, packed."""
+
+    packing: Packing
+    actions: Tensor  # (N,) the paths
+    inputs: Tensor  # (N,) what the decoder was fed
+    probabilities: Tensor  # (N, A)
+    states: Tensor  # (N, H) from which the counter is read
+
+    def log_likelihoods(self) -> Tensor:
+        """(N,) The log-probability of each action of the paths."""
+        return (self.probabilities.gather(1, self.actions[:, None])[:, 0] + TINY).log()
+
+
+class Loss(NamedTuple):
+    """Sums over a batch."""
+
+    main: Tensor
+    hinge: Tensor
+    steps: int
+    correct: Tensor
+    students: float
+    cross_entropy: Tensor | None = None  # if `main` is something else
+
+
+class Transducer(nn.Module, ABC, Generic[Memory]):
+    """An encoder, and a decoder that can take one `step` or `follow` whole paths."""
+
+    def __init__(
+        self, settings: ModelSettings, vocabulary: Vocabulary, controls: Sequence[int]
+    ) -> None:
+        """`controls` are the actions that this model has beside the target symbols."""
+        super().__init__()
+        self.settings, self.vocabulary, self.alphabet = settings, vocabulary, vocabulary.alphabet
+        self.dropout = settings.dropout
+        self.encoder = Encoder(settings, self.alphabet)
+        if not settings.share_embeddings:
+            self.embedding = nn.Embedding(self.alphabet.targets, settings.embedding)
+        self.output = nn.Linear(settings.hidden, self.alphabet.targets)
+        self.counter = Counter(settings.counter, settings.hidden, 4 * settings.hidden)
+        self._unused = [i for i in range(CONTROLS) if i not in (UNKNOWN, *controls)]
+
+    @abstractmethod
+    def encode(self, examples: Sequence[Example]) -> Memory:
+        """All that the decoder needs to know of the sources."""
+
+    @abstractmethod
+    def start(self, memory: Memory, rows: Rows) -> State:
+        """The state before the first step."""
+
+    @abstractmethod
+    def step(
+        self, memory: Memory, rows: Rows, state: State, previous: Tensor, time: int
+    ) -> tuple[Tensor, State]:
+        """The next action's probabilities (R, A) after the action `previous` (R,)."""
+
+    @abstractmethod
+    def follow(
+        self, memory: Memory, sources: Sequence[int], paths: Sequence[Ids], students: Tensor
+    ) -> Trace:
+        """Run along `paths`, each for the example that `sources` names.
+
+        Where `students` (R, T) is true, the input is the argmax of the step before.
+        """
+
+    @abstractmethod
+    def gold_path(self, example: Example) -> Ids:
+        """Actions that write the example's target."""
+
+    @abstractmethod
+    def spell(self, example: Example, path: Sequence[int]) -> Ids:
+        """The symbols that a path writes."""
+
+    @abstractmethod
+    def counted(self, actions: Tensor) -> Tensor:
+        """Which actions the counter's hinge applies to."""
+
+    def silent_steps(self, example: Example) -> int:
+        """The most actions of a path that write nothing."""
+        return 1
+
+    def loss(self, examples: Sequence[Example], forcing: Forcing) -> Loss:
+        """Cross-entropy against the gold path, over its length."""
+        paths = [self.gold_path(example) for example in examples]
+        students = forcing.draw(len(paths), max(map(len, paths)))
+        trace = self.follow(self.encode(examples), range(len(paths)), paths, students)
+        return Loss(
+            main=-trace.log_likelihoods().sum(),
+            hinge=self.hinge(trace),
+            steps=len(trace.actions),
+            correct=(trace.probabilities.max(1).indices == trace.actions).sum(),
+            students=count_students(students),
+        )
+
+    def hinge(self, trace: Trace, rows: int | None = None) -> Tensor:
+        """The counter's term for the first `rows` paths, or for all."""
+        if not self.settings.counter.has_hinge:
+            return trace.states.new_zeros(())
+        r = trace.packing.pad(self.counter.output(trace.states))
+        return self.counter.hinge(r[:rows], trace.packing.pad(self.counted(trace.actions))[:rows])
+
+    @property
+    def device(self) -> torch.device:
+        return self.output.weight.device
+
+    def rows(self, examples: int, width: int = 1) -> Rows:
+        """`width` rows for each example."""
+        index = torch.arange(examples * width, device=self.device)
+        return Rows(index // width, index % width, width)
+
+    def _dropout(self) -> float:
+        return self.dropout if self.training else 0.0
+
+    def _action_embeddings(self) -> Tensor:
+        if self.settings.share_embeddings:
+            return self.encoder.embedding.weight[: self.alphabet.targets]
+        return self.embedding.weight
+
+    def _output_bias(self) -> Tensor:
+        """The output layer's bias, with the controls of other models ruled out."""
+        unused = torch.tensor(self._unused, device=self.device)
+        return self.output.bias.index_fill(0, unused, NEVER)
+
+    def _as_input(self, actions: Tensor) -> Tensor:
+        """A copied symbol that is outside the target vocabulary is fed as unknown."""
+        return actions.masked_fill(actions >= self.alphabet.targets, UNKNOWN)
+
+    def _width(self, examples: Sequence[Example]) -> int:
+        """A, the number of actions: the target symbols, and any others that can be copied."""
+        unseen = max(len(example.unseen) for example in examples)
+        return self.alphabet.size + unseen if unseen else self.alphabet.first_tag

@@ -1,0 +1,1 @@
+"""Scores and error analysis. Nothing here imports torch."""

@@ -1,0 +1,57 @@
+"""Word accuracy, edit distance and loops."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+Word = Sequence[Hashable]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`accuracy` and `loop_rate` are percentages of `count` words; the distances are means."""
+
+    accuracy: float
+    edit_distance: float
+    normalized_edit_distance: float
+    loop_rate: float
+    count: int
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Higher is better: accuracy, with ties broken by edit distance."""
+        return self.accuracy, -self.edit_distance
+
+
+def score(pairs: Iterable[tuple[Word, Word]]) -> Scores:
+    """Score (gold, predicted) pairs. Each distance is normalised by its gold form's length."""
+    count = right = edits = looping = 0
+    normalized = 0.0
+    for gold, predicted in pairs:
+        distance = Levenshtein.distance(gold, predicted)
+        count += 1
+        right += distance == 0
+        edits += distance
+        normalized += distance / max(len(gold), 1)
+        looping += distance > 0 and loops(predicted, gold)
+    n = max(count, 1)
+    return Scores(100 * right / n, edits / n, normalized / n, 100 * looping / n, count)
+
+
+def loops(predicted: Word, gold: Word) -> bool:
+    """Whether a unit repeats three or more times, over four or more symbols, unlike in `gold`."""
+    codes: dict[Hashable, str] = {}
+    text, truth = (
+        "".join(codes.setdefault(symbol, chr(len(codes))) for symbol in word)
+        for word in (predicted, gold)
+    )
+    for unit in range(1, len(text) // 3 + 1):
+        periodic = 0  # How many symbols up to here equal the one a unit earlier.
+        for end in range(unit + 1, len(text) + 1):
+            periodic = periodic + 1 if text[end - 1] == text[end - 1 - unit] else 0
+            if periodic >= 2 * unit:
+                run = text[end - unit * (1 + periodic // unit) : end]
+                if len(run) >= 4 and run not in truth:
+                    return True
+    return False

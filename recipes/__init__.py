@@ -1,0 +1,1 @@
+"""The experiment recipes, shipped as `onmt_studentforce.recipes`."""

@@ -1,0 +1,22 @@
+"""Installs the start-up hook. All other metadata is in pyproject.toml."""
+
+import os
+
+from setuptools import setup
+from setuptools.command.build_py import build_py
+
+HOOK = "onmt_studentforce.pth"
+
+
+class BuildWithHook(build_py):
+    """Puts the .pth file at the top of site-packages, where Python runs it."""
+
+    def run(self) -> None:
+        super().run()
+        # An editable wheel takes nothing from build_lib: its root is install_lib.
+        editable_root = self.get_finalized_command("install").install_lib
+        root = editable_root if self.editable_mode else self.build_lib
+        self.copy_file(HOOK, os.path.join(root, HOOK))
+
+
+setup(cmdclass={"build_py": BuildWithHook})
