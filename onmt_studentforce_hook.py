@@ -28,7 +28,11 @@ class _Finder:
         load = spec.loader.exec_module
 
         def load_and_patch(module: "ModuleType") -> None:
-            load(module)
+            import warnings
+
+            with warnings.catch_warnings():  # Or a current torch opens each log with a dozen.
+                warnings.filterwarnings("ignore", "`torch.cuda.amp", FutureWarning)
+                load(module)
             if module.__name__ == "onmt":
                 from onmt_studentforce.host import activate
 

@@ -5,3 +5,4 @@ MAX_TAGS = 100  # in one row
 MAX_TOKENS = 500  # in one line of a corpus
 MAX_ROWS = 1_000_000  # of a table or corpus that is held in memory
 MAX_LINE = 100_000  # characters in one line of a table
+MAX_N_BEST = 100  # forms for one word

@@ -6,6 +6,14 @@ They were chosen on the dev sets of the ten languages in docs/results.md.
 import math
 from typing import Any
 
+# A setting of the first name is a setting of the others too.
+COVERS = {
+    "hidden_size": ["enc_hid_size", "dec_hid_size"],
+    "word_vec_size": ["src_word_vec_size", "tgt_word_vec_size"],
+    "layers": ["enc_layers", "dec_layers"],
+    "dropout_steps": ["dropout"],
+}
+
 
 def architecture(kind: str, rows: int) -> dict[str, Any]:
     hidden, embedding = 128, 64

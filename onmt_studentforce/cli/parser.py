@@ -22,7 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     group.add_argument(
         "--columns",
         metavar="ROLES",
-        help="the columns in order, such as lemma,tags,form; - skips one (default: found in the table)",
+        help="the columns in order, as in lemma,tags,form; - skips one (default: found out)",
     )
     group.add_argument("--encoding", default="utf-8", help="of text files (default: utf-8)")
 

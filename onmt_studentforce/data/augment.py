@@ -6,9 +6,27 @@ from functools import lru_cache
 from random import Random
 
 from onmt_studentforce.data.alignment import align
-from onmt_studentforce.data.vocabulary import Alphabet, Example, Ids
+from onmt_studentforce.data.tokens import SPACE
+from onmt_studentforce.data.vocabulary import Alphabet, Example, Ids, Vocabulary
 
 SHORT_RUN = 5
+
+
+class Augmenter:
+    """Changes a random share of a batch's examples, afresh each time."""
+
+    def __init__(self, vocabulary: Vocabulary, made_up_rate: float, unseen_rate: float) -> None:
+        self._alphabet = alphabet = vocabulary.alphabet
+        self._made_up_rate, self._unseen_rate = made_up_rate, unseen_rate
+        on_both_sides = range(alphabet.first_source, alphabet.targets)
+        self._letters = [i for i in on_both_sides if vocabulary.tokens[i] != SPACE]
+
+    def __call__(self, example: Example, random: Random) -> Example:
+        if random.random() < self._unseen_rate:
+            example = disguise(example, self._alphabet, random)
+        if self._made_up_rate and random.random() < self._made_up_rate:
+            example = make_up(example, self._letters, random)
+        return example
 
 
 def disguise(example: Example, alphabet: Alphabet, random: Random) -> Example:

@@ -153,7 +153,8 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
     if not words:
         raise Ambiguous(
             name,
-            "no column looks like words, or the cells are not separated by tabs, commas or semicolons",
+            "no column looks like words, "
+            "or the cells are not separated by tabs, commas or semicolons",
         )
     if len(words) > 2:
         raise Ambiguous(name, f"columns {_listed(words)} all look like words")

@@ -18,13 +18,15 @@ _CONFIG_HEADING = """\
 """
 
 
-def corpus_files(splits: Mapping[str, Sequence[Row]], spaced: bool) -> dict[str, str]:
-    """The text of `<split>.src`, `<split>.tgt` if there are forms, and the vocabulary of `train`."""
-    files = {}
+def corpus_files(
+    splits: Mapping[str, Sequence[Row]], spaced: bool, backward: bool
+) -> dict[str, str]:
+    """The text of `<split>.src`, `<split>.tgt` if there are forms, and `train`'s vocabulary."""
+    files, order = {}, -1 if backward else 1
     for split, rows in splits.items():
-        sides = {"src": [" ".join(source_tokens(row.lemma, row.tags)) for row in rows]}
+        sides = {"src": [" ".join(source_tokens(row.lemma[::order], row.tags)) for row in rows]}
         if any(row.form for row in rows):
-            sides["tgt"] = [" ".join(form_tokens(row.form, spaced)) for row in rows]
+            sides["tgt"] = [" ".join(form_tokens(row.form, spaced)[::order]) for row in rows]
         for side, lines in sides.items():
             files[f"{split}.{side}"] = "".join(f"{line}\n" for line in lines)
             if split == "train":
@@ -62,11 +64,15 @@ def training_config(folder: Path, has_dev: bool) -> dict[str, Any]:
 
 
 def write_corpus(
-    folder: Path, splits: Mapping[str, Sequence[Row]], spaced: bool, overwrite: bool = False
+    folder: Path,
+    splits: Mapping[str, Sequence[Row]],
+    spaced: bool,
+    overwrite: bool = False,
+    backward: bool = False,
 ) -> dict[str, Any]:
-    """Write the corpus and `config.yaml`, and return the config."""
+    """Write the corpus and `config.yaml`, and return the config. `backward` reverses the words."""
     config = training_config(folder, "dev" in splits)
-    files = corpus_files(splits, spaced)
+    files = corpus_files(splits, spaced, backward)
     files["config.yaml"] = _CONFIG_HEADING + yaml.safe_dump(config, sort_keys=False, width=10_000)
     for name, text in files.items():
         path = folder / name

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from onmt_studentforce.data.tags import looks_like_tags
 from onmt_studentforce.errors import InputError
@@ -38,7 +38,7 @@ class Dialect:
         if self.delimiter == "\t" and not self.quote_all:
             return "\t".join(map(_quote_for_tabs, cells)) + self.newline
         text = io.StringIO()
-        quoting = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
         csv.writer(text, delimiter=self.delimiter, quoting=quoting).writerow(cells)
         return text.getvalue().removesuffix("\r\n") + self.newline
 
@@ -51,9 +51,9 @@ def is_workbook(path: str | Path) -> bool:
     return Path(path).suffix.lower() in (".xlsx", ".xlsm")
 
 
-def read_lines(path: str | Path, encoding: str) -> Iterator[str]:
+def read_lines(path: str | Path, encoding: str, name: str | None = None) -> Iterator[str]:
     """Lines with their endings. `-` is standard input."""
-    name, is_stdin = name_of(path), str(path) == "-"
+    name, is_stdin = name or name_of(path), str(path) == "-"
     if Path(path).suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError(f"{name}: save this spreadsheet as .xlsx or .csv")
     advice = (

@@ -210,7 +210,7 @@ def _is_title(cells: Sequence[str]) -> bool:
     return sum(map(bool, cells)) == 1
 
 
-def open_table(source: Source, options: ReadOptions) -> TableStream:
+def open_table(source: Source, options: ReadOptions, name: str | None = None) -> TableStream:
     """`source` is a path, `-` for standard input, or rows as sequences or mappings."""
     if not isinstance(source, str | os.PathLike):
         return TableStream("the rows", Dialect(), _from_python(source), options)
@@ -219,8 +219,8 @@ def open_table(source: Source, options: ReadOptions) -> TableStream:
         from onmt_studentforce.data.workbook import read_workbook
 
         return TableStream(str(path), Dialect(), read_workbook(path), options)
-    name = name_of(path)
-    return TableStream(name, *split_lines(read_lines(path, options.encoding), name), options)
+    name = name or name_of(path)
+    return TableStream(name, *split_lines(read_lines(path, options.encoding, name), name), options)
 
 
 def read_table(source: Source, options: ReadOptions | None = None) -> Table:

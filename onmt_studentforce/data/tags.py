@@ -7,15 +7,16 @@ from functools import lru_cache
 Tags = tuple[str, ...]
 
 # From the UniMorph schema (Sylak-Glassman 2016), with Universal Dependencies' and plain names.
-PARTS_OF_SPEECH = frozenset(
-    "N PROPN ADJ PRO CLF ART DET V ADV AUX ADP COMP CONJ NUM PART INTJ "
-    "NOUN VERB ADJECTIVE ADVERB PRON PRONOUN".split()
-)
-_FEATURES = PARTS_OF_SPEECH | frozenset(
-    "SG PL DU PST PRS FUT NOM ACC GEN DAT ERG ABS INS LOC ABL VOC MASC FEM NEUT IND SBJV IMP COND "
-    "NFIN INF PTCP PFV IPFV PRF PROG NEG DEF INDF CMPR SPRL "
-    "SINGULAR PLURAL PAST PRES PRESENT FUTURE".split()
-)
+PARTS_OF_SPEECH = {
+    *("N", "PROPN", "ADJ", "PRO", "CLF", "ART", "DET", "V", "ADV", "AUX", "ADP", "COMP", "CONJ"),
+    *("NUM", "PART", "INTJ", "NOUN", "VERB", "ADJECTIVE", "ADVERB", "PRON", "PRONOUN"),
+}
+_FEATURES = PARTS_OF_SPEECH | {
+    *("SG", "PL", "DU", "PST", "PRS", "FUT", "NOM", "ACC", "GEN", "DAT", "ERG", "ABS", "INS"),
+    *("LOC", "ABL", "VOC", "MASC", "FEM", "NEUT", "IND", "SBJV", "IMP", "COND", "NFIN", "INF"),
+    *("PTCP", "PFV", "IPFV", "PRF", "PROG", "NEG", "DEF", "INDF", "CMPR", "SPRL"),
+    *("SINGULAR", "PLURAL", "PAST", "PRES", "PRESENT", "FUTURE"),
+}
 _SEPARATORS = ";,| "
 
 

@@ -50,7 +50,7 @@ def read_workbook(path: str | Path) -> Iterator[Record]:
 def _text(entry: Any, result: Any) -> str:
     if entry.data_type == "f" and (result.value is None or result.data_type == "e"):
         # A spreadsheet takes =ka for a formula, and turns -ing into =-ing.
-        word = re.fullmatch(r"=[-+]?[^\W\d]+", str(entry.value))
+        word = re.fullmatch(r"=[-+]?[^\W\d]+\s*", str(entry.value))
         return re.sub(r"^=(?=[-+])", "", entry.value) if word else Converted(entry.value)
     if result.value is None:
         return ""

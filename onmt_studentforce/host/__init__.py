@@ -7,7 +7,6 @@ SUPPORTED_VERSION = "3.5.1"
 
 def activate() -> bool:
     """Patch the imported OpenNMT-py, once. Returns whether it is a version that can be patched."""
-    import onmt
 
     version = getattr(onmt, "__version__", "of an unknown version")
     if version != SUPPORTED_VERSION:
@@ -23,6 +22,4 @@ def activate() -> bool:
 
 
 # With the host imported first, its hook cannot fire halfway through one of these modules.
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # The host's use of torch.cuda.amp.
-    import onmt  # noqa: F401
+import onmt  # noqa: E402, F401

@@ -34,11 +34,11 @@ _OFF_IN_OUR_DECODERS = [
 
 def forcing_method(decoder_class: type) -> str | None:
     """How a host decoder is student-forced: `stepwise`, `two_pass`, or None if it cannot be."""
+    if hasattr(decoder_class, "student_forcing"):
+        return decoder_class.student_forcing
     if issubclass(decoder_class, (str2dec["rnn"], str2dec["ifrnn"])):
-        default = "stepwise"
-    else:
-        default = "two_pass" if issubclass(decoder_class, str2dec["transformer"]) else None
-    return getattr(decoder_class, "student_forcing", default)
+        return "stepwise"
+    return "two_pass" if issubclass(decoder_class, str2dec["transformer"]) else None
 
 
 def check_for_any_run(opt: Any) -> None:
@@ -65,6 +65,8 @@ def check(opt: Any, model_opt: Any, given: set[str]) -> None:
         "counter_step": (counter.has_hinge or counter.mode == "i", "-counter i, u or s"),
         "tag_prefix": needs_ours,
         "unseen_rate": needs_ours,
+        "weight_shrink": needs_ours,
+        "made_up_rate": needs_ours,
         "risk_samples": needs_ours,
         "copy_gate": (kind == "hard", "-decoder_type hard"),
     }
@@ -106,6 +108,8 @@ def _check_our_decoder(opt: Any, model_opt: Any, subject: str) -> None:
         _refuse(subject, [opt], ["reuse_copy_attn"])
         if model_opt.dec_layers != 1:
             raise InputError(f"{subject} has one decoder layer: set -dec_layers 1, not -layers")
+    if model_opt.src_word_vec_size != model_opt.tgt_word_vec_size:
+        raise InputError(f"{subject} needs -src_word_vec_size equal to -tgt_word_vec_size")
     if model_opt.encoder_type == "brnn" and model_opt.enc_hid_size % 2:
         raise InputError("-encoder_type brnn needs an even -hidden_size")
     if not all(0 <= rate < 1 for rate in opt.dropout):

@@ -13,9 +13,10 @@ from onmt.utils.logging import logger
 
 from onmt_studentforce.data.vocabulary import Example
 from onmt_studentforce.errors import InputError
-from onmt_studentforce.host.lines import chunks, count_lines, tokenize
+from onmt_studentforce.host.lines import count_lines, tokenize
 from onmt_studentforce.host.model import vocabulary
 from onmt_studentforce.host.registry import MARKER
+from onmt_studentforce.iterate import chunks
 
 
 def load_corpora(opt: Any, transforms_cls: Any, vocabs: Any, task: str) -> "Corpora | None":

@@ -7,15 +7,8 @@ from onmt.constants import CorpusName
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.host.lines import count_lines
 from onmt_studentforce.limits import MAX_ROWS
-from onmt_studentforce.presets import architecture, schedule
+from onmt_studentforce.presets import COVERS, architecture, schedule
 
-# A setting of the first name is a setting of the others too.
-_COVERS = {
-    "hidden_size": ["enc_hid_size", "dec_hid_size"],
-    "word_vec_size": ["src_word_vec_size", "tgt_word_vec_size"],
-    "layers": ["enc_layers", "dec_layers"],
-    "dropout_steps": ["dropout"],
-}
 _SHAPE = [
     *("encoder_type", "enc_layers", "dec_layers", "enc_hid_size", "dec_hid_size", "dropout"),
     *("src_word_vec_size", "tgt_word_vec_size", "share_embeddings", "reuse_copy_attn"),
@@ -30,14 +23,14 @@ def apply_defaults(opt: Any, given: set[str], stored: Any) -> None:
         raise InputError(
             f"-decoder_type {opt.decoder_type} takes 1 to {MAX_ROWS} training lines, not {rows}"
         )
-    given = given.union(*(names for name, names in _COVERS.items() if name in given))
+    given = given.union(*(names for name, names in COVERS.items() if name in given))
     risk = bool(getattr(opt, "risk_samples", 0))
     batch_size = opt.batch_size if "batch_size" in given else None
     defaults = architecture(opt.decoder_type, rows) | schedule(
         opt.decoder_type, rows, batch_size, risk
     )
     # Where one of two sizes is set, the other follows it.
-    pairs = [_COVERS["word_vec_size"]] + [_COVERS["layers"]] * (opt.decoder_type == "pointer")
+    pairs = [COVERS["word_vec_size"]] + [COVERS["layers"]] * (opt.decoder_type == "pointer")
     for first, second in pairs:
         for known, other in (first, second), (second, first):
             if known in given:
@@ -51,3 +44,5 @@ def apply_defaults(opt: Any, given: set[str], stored: Any) -> None:
     if opt.optim != "adam" and "optim" in given:
         del defaults["learning_rate"]
     vars(opt).update({name: value for name, value in defaults.items() if name not in given})
+    if stored:
+        stored.dropout = opt.dropout

@@ -1,7 +1,6 @@
 """Checks a corpus's files, and turns the host's examples into tokens."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from onmt.inputters.text_utils import process
@@ -31,11 +30,6 @@ def count_lines(source: str, target: str | None) -> int:
     if counts[0] != counts[-1]:
         raise InputError(f"{source} has {counts[0]} lines, but {target} has {counts[-1]}")
     return counts[0]
-
-
-def chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
-    iterator = iter(items)
-    return iter(lambda: list(islice(iterator, size)), [])
 
 
 def tokenize(raw: list[Any], task: str, name: str) -> Iterator[Line]:

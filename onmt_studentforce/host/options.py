@@ -90,6 +90,16 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
         "{true,false}",
         "Whether -decoder_type hard has its copy gate. (default: true)",
     ),
+    "made_up_rate": (
+        probability,
+        "P",
+        "Share of examples whose stem gets random letters, on both sides alike. (default: 0)",
+    ),
+    "weight_shrink": (
+        _number(float, 0, "a number from 0 up"),
+        "D",
+        "Decoupled weight decay, as in AdamW, for pointer, hard and edit. (default: see the manual)",
+    ),
     "unseen_rate": (
         probability,
         "P",

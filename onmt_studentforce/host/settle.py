@@ -26,13 +26,15 @@ _OPTIMIZER = [
 _NOISE = (
     *("The first 10 tokens", "The decoder start", "Building model", "Switching model"),
     *("Non quantized", "encoder:", "decoder:", "Trainable param", "Non trainable"),
-    *("Starting training on CPU", "Scoring with"),
+    *("Starting training on CPU", "Scoring with", "Get special vocabs"),
 )
 
 
 def init_train(host: Callable[..., Any], opt: Any) -> Any:
     """Runs first in every training process, once the checkpoint and vocabulary are loaded."""
     logger.removeFilter(_is_news)
+    if has_our_decoder(opt):
+        logger.addFilter(_is_news)
     checkpoint, vocabs, transforms = host(opt)
     checks.check_for_any_run(opt)
     stored = checkpoint["opt"] if checkpoint else None
@@ -108,7 +110,7 @@ def _continue_from(checkpoint: dict[str, Any], opt: Any, given: set[str]) -> Non
 
 
 def _start_afresh(opt: Any, stored: Any) -> None:
-    """New checkpoints hold the new optimiser's settings, and do not replace the one we start from."""
+    """New checkpoints hold the new optimiser's settings, and must not replace the start."""
     for name in _OPTIMIZER:
         setattr(stored, name, getattr(opt, name))
     start, prefix = os.path.realpath(opt.train_from), os.path.realpath(opt.save_model)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from random import Random
 from typing import Any, NamedTuple
 
@@ -16,20 +17,21 @@ from onmt.utils import EarlyStopping, Statistics, build_report_manager, scorers_
 from onmt.utils.logging import logger
 from onmt.utils.scoring_utils import ScoringPreparator
 
-from onmt_studentforce.data.augment import disguise
+from onmt_studentforce.data.augment import Augmenter
 from onmt_studentforce.data.vocabulary import Example
 from onmt_studentforce.host.best import BestCheckpoint
 from onmt_studentforce.host.corpus import Corpora
-from onmt_studentforce.host.lines import chunks
 from onmt_studentforce.host.model import HostModel
 from onmt_studentforce.host.options import UNSEEN_RATE, has_our_decoder
 from onmt_studentforce.host.progress import Tally, forcing_at
+from onmt_studentforce.iterate import chunks
 from onmt_studentforce.nn.forcing import Forcing, roll_in_probability
 from onmt_studentforce.nn.models import Network
 from onmt_studentforce.nn.risk import risk_loss
 from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.nn.search import SearchSettings, search
 from onmt_studentforce.scoring.metrics import Scores, score
+from onmt_studentforce.settings import CounterSettings
 
 
 class Validation(NamedTuple):
@@ -44,6 +46,12 @@ class Validation(NamedTuple):
 
 
 observer: ContextVar[Callable[[Validation], None] | None] = ContextVar("observer", default=None)
+
+
+def _identity(network: Network) -> Any:
+    """What makes two networks the same model, whatever their training."""
+    settings = replace(network.settings, dropout=0, counter=CounterSettings())
+    return settings, network.settings.counter.name, network.vocabulary.tokens
 
 
 class SmallDataTrainer(Trainer):
@@ -74,6 +82,8 @@ class SmallDataTrainer(Trainer):
         self.seed = opt.seed if opt.seed >= 0 else Random().getrandbits(62)
         self.tally = Tally(self.report_manager)
         self.best = BestCheckpoint(saver, opt.early_stopping)
+        rates = getattr(opt, "made_up_rate", 0), getattr(opt, "unseen_rate", UNSEEN_RATE)
+        self.augment = Augmenter(self.network.vocabulary, *rates)
         self._validated = -1
         if isinstance(optim._optimizer, torch.optim.Adam):
             for group in optim._optimizer.param_groups:
@@ -123,12 +133,11 @@ class SmallDataTrainer(Trainer):
         return self._step() * self.accum_count / self.corpora.batches_per_epoch
 
     def _resume(self, dev: Corpora) -> None:
-        """Score the start, and first the best checkpoint so far, which a worse one must not replace."""
+        """Score the best checkpoint so far, which no worse one may replace, then the start."""
         stored = load_checkpoint(self.best.path) if os.path.exists(self.best.path) else None
         if stored and has_our_decoder(stored["opt"]):
             model = HostModel(stored["opt"], dict_to_vocabs(stored["vocab"]))
-            ours = self.network.settings, self.network.vocabulary.tokens
-            if (model.network.settings, model.network.vocabulary.tokens) == ours:
+            if _identity(model.network) == _identity(self.network):
                 model.load_state_dict(stored, device=self.network.device)
                 self.best.scores, _ = self._decode(model.network, dev)
                 self.best.step = min(stored["optim"]["training_step"] - 1, self._step())
@@ -153,10 +162,7 @@ class SmallDataTrainer(Trainer):
             else torch.manual_seed
         )
         seed(random.getrandbits(62))
-        rate, samples = (
-            getattr(self.opt, "unseen_rate", UNSEEN_RATE),
-            getattr(self.opt, "risk_samples", 0),
-        )
+        samples = getattr(self.opt, "risk_samples", 0)
         forcing = forcing_at(self.opt, self.optim.training_step)
         if (
             self.opt.decoder_type == "edit"
@@ -166,10 +172,7 @@ class SmallDataTrainer(Trainer):
             forcing = Forcing(roll_in_probability(self._epoch()))
         self.optim.zero_grad()
         for batch in batches:
-            batch = [
-                disguise(e, self.network.alphabet, random) if random.random() < rate else e
-                for e in batch
-            ]
+            batch = [self.augment(example, random) for example in batch]
             if samples:
                 loss = risk_loss(self.network, batch, forcing, samples)
                 self.tally.add("risk", loss.main.item(), len(batch))
@@ -185,6 +188,9 @@ class SmallDataTrainer(Trainer):
                     Statistics(entropy.item(), 1, len(batch), loss.steps, int(loss.correct))
                 )
                 totals.n_src_words += sum(len(example.source) for example in batch)
+        if shrink := getattr(self.opt, "weight_shrink", 0):
+            weights = [weight.data for weight in self.model.parameters()]
+            torch._foreach_mul_(weights, 1 - shrink * self.optim.learning_rate())
         self.optim.step()
 
     @torch.no_grad()

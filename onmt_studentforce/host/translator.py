@@ -14,7 +14,8 @@ from onmt.translate.penalties import PenaltyBuilder
 from onmt.translate.translation import Translation
 
 from onmt_studentforce.errors import InputError
-from onmt_studentforce.host.lines import Line, chunks, count_lines, tokenize
+from onmt_studentforce.host.lines import Line, count_lines, tokenize
+from onmt_studentforce.iterate import chunks
 from onmt_studentforce.nn.committee import Candidate, Committee
 from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.nn.search import SearchSettings, default_limit

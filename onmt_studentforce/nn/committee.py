@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from onmt_studentforce.data.vocabulary import Example
 from onmt_studentforce.nn.models import Network
 from onmt_studentforce.nn.search import SearchSettings, score_targets, search
 
@@ -18,20 +19,64 @@ class Candidate(NamedTuple):
     score: float  # log-probability
 
 
-class Committee:
-    """Networks of one kind and vocabulary form a group that searches together, step by step.
+class Group(NamedTuple):
+    """Networks of one kind and vocabulary, which search together, step by step."""
 
-    Groups share no actions, so they pool whole forms: each form gets the mean of its
-    probabilities, weighted by the groups' sizes unless `weights` has one for each network.
+    networks: list[Network]
+    backward: bool
+
+    def propose(
+        self, sources: Sequence[Tokens], settings: SearchSettings, limits: Sequence[int] | None
+    ) -> list[list[Candidate]]:
+        vocabulary, order = self.networks[0].vocabulary, -1 if self.backward else 1
+        examples = [self._encode(source) for source in sources]
+        return [
+            [Candidate(vocabulary.decode(form[::order], example), score) for form, score in found]
+            for example, found in zip(
+                examples, search(self.networks, examples, settings, limits), strict=True
+            )
+        ]
+
+    def score(
+        self, pairs: Sequence[tuple[Tokens, Tokens]], average_probabilities: bool
+    ) -> list[float]:
+        return score_targets(
+            self.networks, [self._encode(*pair) for pair in pairs], average_probabilities
+        )
+
+    def _encode(self, source: Tokens, target: Tokens = ()) -> Example:
+        vocabulary = self.networks[0].vocabulary
+        if self.backward:
+            tags = [token for token in source if vocabulary.is_tag(token)]
+            source, target = (
+                [t for t in source[::-1] if not vocabulary.is_tag(t)] + tags,
+                target[::-1],
+            )
+        return vocabulary.encode(source, target)
+
+
+class Committee:
+    """Groups share no actions, so they pool whole forms: each gets the mean of its probabilities.
+
+    `weights` and `backward` have an entry for each network. A group weighs as much as its members.
     """
 
-    def __init__(self, networks: Sequence[Network], weights: Sequence[float] | None = None) -> None:
+    def __init__(
+        self,
+        networks: Sequence[Network],
+        weights: Sequence[float] | None = None,
+        backward: Sequence[bool] | None = None,
+    ) -> None:
+        weights, backward = weights or [1.0] * len(networks), backward or [False] * len(networks)
         groups: dict[object, list[int]] = defaultdict(list)
         for i, network in enumerate(networks):
             vocabulary = network.vocabulary
-            groups[network.settings.kind, vocabulary.alphabet, *vocabulary.tokens].append(i)
-        weights = weights or [1.0] * len(networks)
-        self.groups = [[networks[i] for i in group] for group in groups.values()]
+            groups[
+                network.settings.kind, backward[i], vocabulary.alphabet, tuple(vocabulary.tokens)
+            ].append(i)
+        self.groups = [
+            Group([networks[i] for i in group], backward[group[0]]) for group in groups.values()
+        ]
         self.weights = [sum(weights[i] for i in group) / sum(weights) for group in groups.values()]
 
     def predict(
@@ -42,37 +87,18 @@ class Committee:
     ) -> list[list[Candidate]]:
         """Up to `n_best` different forms for each source, best first."""
         if len(self.groups) == 1:
-            return propose(self.groups[0], sources, settings, limits)
+            return self.groups[0].propose(sources, settings, limits)
         wide = replace(settings, n_best=max(settings.n_best, min(POOLED, settings.beam_size)))
-        proposals = [propose(group, sources, wide, limits) for group in self.groups]
+        proposals = [group.propose(sources, wide, limits) for group in self.groups]
         return [pool(row, self.weights)[: settings.n_best] for row in zip(*proposals, strict=True)]
 
     def score(
         self, pairs: Sequence[tuple[Tokens, Tokens]], average_probabilities: bool = False
     ) -> list[float]:
         """The log-probability of each target."""
-        scores = [
-            score_targets(g, [g[0].vocabulary.encode(*p) for p in pairs], average_probabilities)
-            for g in self.groups
-        ]
+        scores = [group.score(pairs, average_probabilities) for group in self.groups]
         rows = ([[Candidate((), score)] for score in row] for row in zip(*scores, strict=True))
         return [pool(row, self.weights)[0].score for row in rows]
-
-
-def propose(
-    group: Sequence[Network],
-    sources: Sequence[Tokens],
-    settings: SearchSettings,
-    limits: Sequence[int] | None = None,
-) -> list[list[Candidate]]:
-    vocabulary = group[0].vocabulary
-    examples = [vocabulary.encode(source) for source in sources]
-    return [
-        [Candidate(vocabulary.decode(form, example), score) for form, score in hypotheses]
-        for example, hypotheses in zip(
-            examples, search(group, examples, settings, limits), strict=True
-        )
-    ]
 
 
 def pool(proposals: Sequence[Sequence[Candidate]], weights: Sequence[float]) -> list[Candidate]:

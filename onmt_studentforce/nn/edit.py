@@ -47,7 +47,7 @@ class EditTransducer(Monotonic):
     def loss(self, examples: Sequence[Example], forcing: Forcing) -> Loss:
         """−log of the summed probability of the actions that the expert names at each step."""
         memory = self.encode(examples)
-        limits = [len(self.alphabet.lemma(e)) + len(e.target) + 1 + SLACK for e in examples]
+        limits = self._limits(examples)
         students = forcing.draw(len(examples), max(limits))
         paths, named = self.roll_in(memory, examples, students.tolist(), limits)
         teacher = torch.zeros(len(paths), max(map(len, paths)), dtype=torch.bool)
@@ -105,6 +105,13 @@ class EditTransducer(Monotonic):
 
     def _insertable(self, actions: Sequence[int]) -> list[int]:
         return [action if action < self.alphabet.targets else UNKNOWN for action in actions]
+
+    def gold_paths(self, memory: Memory, examples: Sequence[Example]) -> list[Ids]:
+        limits = self._limits(examples)
+        return self.roll_in(memory, examples, [[False] * max(limits)] * len(limits), limits)[0]
+
+    def _limits(self, examples: Sequence[Example]) -> list[int]:
+        return [len(self.alphabet.lemma(e)) + len(e.target) + 1 + SLACK for e in examples]
 
     def gold_path(self, example: Example) -> Ids:
         return tuple(self._insertable(edit_actions(self.alphabet.lemma(example), example.target)))

@@ -55,7 +55,8 @@ class HardAttention(Monotonic):
         if max(actions) < self.alphabet.targets:
             return actions
         # A symbol outside the target vocabulary can be written only where the pointer is on it.
-        path, marked = [], (None, *lemma, None)
+        path: list[int] = []
+        marked = (None, *lemma, None)
         for action in actions:
             writable = action < self.alphabet.targets or action == marked[path.count(STEP)]
             path.append(action if writable else UNKNOWN)

@@ -51,7 +51,7 @@ def risk_loss(network: Network, examples: Sequence[Example], forcing: Forcing, c
     A student example's paths are scored with predicted inputs. The hinge is on the gold path.
     """
     memory = network.encode(examples)
-    paths = [network.gold_path(example) for example in examples]
+    paths = network.gold_paths(memory, examples)
     sources = list(range(len(examples)))
     samples = sample(network, memory, [2 * len(path) + 5 for path in paths], count)
     for i in range(len(examples)):

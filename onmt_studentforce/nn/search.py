@@ -61,9 +61,13 @@ def score_targets(
     scores = np.zeros(len(examples))
     for batch in by_length(examples, 5):
         chosen = [examples[i] for i in batch]
-        paths = [networks[0].gold_path(example) for example in chosen]
+        memories = [network.encode(chosen) for network in networks]
+        paths = networks[0].gold_paths(memories[0], chosen)
         teacher = torch.zeros(len(paths), max(map(len, paths)), dtype=torch.bool)
-        traces = [n.follow(n.encode(chosen), range(len(paths)), paths, teacher) for n in networks]
+        traces = [
+            n.follow(m, range(len(paths)), paths, teacher)
+            for n, m in zip(networks, memories, strict=True)
+        ]
         gold = [t.probabilities.gather(1, t.actions[:, None])[:, 0] for t in traces]
         steps = _combine(gold, average_probabilities)
         scores[batch] = traces[0].packing.pad(steps).sum(1).tolist()

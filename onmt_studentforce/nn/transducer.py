@@ -108,6 +108,10 @@ class Transducer(nn.Module, ABC, Generic[Memory]):
     def counted(self, actions: Tensor) -> Tensor:
         """Which actions the counter's hinge applies to."""
 
+    def gold_paths(self, memory: Memory, examples: Sequence[Example]) -> list[Ids]:
+        """Where a form has several equal paths, these are the ones that the model likes."""
+        return [self.gold_path(example) for example in examples]
+
     def silent_steps(self, example: Example) -> int:
         """The most actions of a path that write nothing."""
         return 1

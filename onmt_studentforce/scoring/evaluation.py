@@ -11,16 +11,14 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from onmt_studentforce.data.columns import Columns
 from onmt_studentforce.data.grid import (
     BOM,
-    Dialect,
-    Record,
     is_workbook,
     name_of,
     read_lines,
     split_lines,
 )
-from onmt_studentforce.data.columns import Columns
 from onmt_studentforce.data.rows import Row, clean, looks_spaced, symbols
 from onmt_studentforce.data.table import ReadOptions, Source, Table, TableStream, read_table
 from onmt_studentforce.data.tags import Tags
@@ -91,7 +89,8 @@ def evaluate(
     if not truth.rows[0].lemma or not guess.rows[0].lemma:
         if len(guess.rows) != len(rows):
             raise InputError(
-                f"{guess.name} has {len(guess.rows)} predictions, but {truth.name} has {len(rows)} rows"
+                f"{guess.name} has {len(guess.rows)} predictions, "
+                f"but {truth.name} has {len(rows)} rows"
             )
         return judge(
             rows,

@@ -1,8 +1,11 @@
 """Fast twins of the plain time loops in `nn.lstm` and `nn.pointer`, for float32 on the CPU.
 
 Each loop is one autograd function. Torch does the matrix products, Numba does what lies between
-them, and a weight's gradient is one product after the loop. The plain loops are the definition.
+them, and a weight's gradient is one product after the loop. The plain loops are the definition,
+and ONMT_STUDENTFORCE=plain runs them everywhere.
 """
+
+import os
 
 import torch
 
@@ -10,7 +13,8 @@ from onmt_studentforce.nn.fused.lstm import cell, run_lstm
 from onmt_studentforce.nn.fused.pointer import PointerPlan, PointerWeights, run_pointer
 
 __all__ = ["PointerPlan", "PointerWeights", "can_run", "cell", "run_lstm", "run_pointer"]
+ENABLED = os.environ.get("ONMT_STUDENTFORCE", "").lower() != "plain"
 
 
 def can_run(tensor: torch.Tensor) -> bool:
-    return tensor.is_cpu and tensor.dtype == torch.float32
+    return ENABLED and tensor.is_cpu and tensor.dtype == torch.float32

@@ -12,7 +12,7 @@ from numpy import float32 as f32
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-kernel = njit(cache=True, fastmath=True, error_model="numpy")
+kernel: Any = njit(cache=True, fastmath=True, error_model="numpy")
 inline = njit(fastmath=True, error_model="numpy", inline="always")
 ZERO, HALF, ONE = f32(0), f32(0.5), f32(1)
 

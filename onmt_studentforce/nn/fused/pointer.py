@@ -157,7 +157,7 @@ class _Decoder:
         )
 
 
-def _arrays(*tensors: Tensor) -> list[kernels.Array]:
+def _arrays(*tensors: Tensor) -> Any:
     return [tensor.detach().numpy() for tensor in tensors]
 
 

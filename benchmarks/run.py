@@ -1,0 +1,241 @@
+"""Times this plugin beside stock OpenNMT-py and yoyodyne on Finnish, and prints Markdown."""
+
+import argparse
+import re
+import statistics
+import tempfile
+import timeit
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import torch
+from measure import Measurement
+from systems import Onmt, Yoyodyne, install_yoyodyne
+
+from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.table import read_table
+from onmt_studentforce.experiments.recipe import load_recipe
+from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.workers import cores
+
+SECTIONS = ["pointer", "monotonic", "scaling", "stock", "accuracy"]
+
+
+def row(*cells: Any) -> None:
+    texts = (
+        f"{c:.3g}"
+        if isinstance(c, float) and c < 100
+        else f"{c:,.0f}"
+        if isinstance(c, float)
+        else str(c)
+        for c in cells
+    )
+    print("| " + " | ".join(texts) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def training_row(name: str, size: str, result: Measurement, ours: Measurement) -> None:
+    speed = result.steps_per_second
+    row(name, size, speed, ours.steps_per_second / speed, result.steps[0], result.megabytes)
+
+
+def paper(recipe: str, size: str) -> dict[str, Any]:
+    system = load_recipe(recipe)["systems"][recipe]
+    options = system["options"] | system["by_size"][size] | {"valid_steps": 10**9}
+    return {
+        k: v
+        for k, v in options.items()
+        if k not in ("epochs", "valid_epochs", "train_steps", "unseen_rate")
+    }
+
+
+def ceiling(rows: list[Row], options: dict[str, Any]) -> tuple[float, float]:
+    """GFLOPS of a large product, and the steps a second that they would allow.
+
+    It counts the pointer-generator's products with weights, forward and twice backward, with no
+    padding and with the input projections on the embedding tables.
+    """
+    torch.set_num_threads(1)
+    matrix = torch.randn(1000, 1000)
+    flops = 2e9 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=10))
+    batch, h, e = options["batch_size"], options["hidden_size"], options["word_vec_size"]
+    source = batch * statistics.mean(len(r.lemma) + len(r.tags) for r in rows)
+    target = batch * statistics.mean(len(r.form) + 1 for r in rows)
+    read, written = (
+        len({x for r in rows for x in (*r.lemma, *r.tags)}),
+        len({x for r in rows for x in r.form}),
+    )
+    products = (
+        source * (12 + 3) * h * h
+        + target * ((16 + 1) * h + written) * h
+        + (read + written) * e * 4 * h
+    )
+    return flops / 1e9, flops / (6 * products)
+
+
+class Benchmark:
+    def __init__(self, sources: Sources, work: Path, yoyodyne: Path) -> None:
+        self.sources, self.work, self.yoyodyne = sources, work, yoyodyne
+
+    def rows(self, name: str) -> list[Row]:
+        return read_table(self.sources.path(f"conll2018/{name}")).rows
+
+    def pointer(self) -> None:
+        heading("Pointer-generator", "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB")
+        trained: dict[str, Any] = {}
+        notes = []
+        for size, batch, steps in ("low", 50, 300), ("medium", 64, 20):
+            rows, options = (
+                self.rows(f"finnish-train-{size}"),
+                paper("pointer", size) | {"batch_size": batch},
+            )
+            plugin, stock = Onmt(self.work, rows), Onmt(self.work, rows, "off")
+            peer = Yoyodyne(self.yoyodyne, self.work, rows, "PointerGeneratorLSTMModel", options)
+            ours = plugin.train(**options, student_forcing=0, train_steps=max(steps, 60))
+            training_row("This plugin, P = 0", size, ours, ours)
+            forced = Onmt(self.work, rows).train(
+                **options, student_forcing=0.3, counter="s", train_steps=max(steps, 60)
+            )
+            training_row("This plugin, P = 0.3, counter `s`", size, forced, ours)
+            short = min(steps, 60)
+            training_row(
+                "This plugin's plain path",
+                size,
+                Onmt(self.work, rows, "plain").train(**options, train_steps=short),
+                ours,
+            )
+            training_row(
+                "OpenNMT-py, `-copy_attn`",
+                size,
+                Onmt(self.work, rows, "off").train(**options, copy_attn=True, train_steps=short),
+                ours,
+            )
+            training_row(
+                "OpenNMT-py, no copying", size, stock.train(**options, train_steps=steps), ours
+            )
+            training_row("yoyodyne", size, peer.train(steps), ours)
+            gflops, limit = ceiling(rows, options)
+            notes.append(
+                f"{size}: {gflops:.0f} GFLOPS allow {limit:.3g} steps/s; "
+                f"we reach {ours.steps_per_second / limit:.0%}."
+            )
+            trained = trained or {
+                "This plugin": plugin,
+                "OpenNMT-py, no copying": stock,
+                "yoyodyne": peer,
+            }
+        print("\n" + "\n".join(notes))
+        heading("10,000 words, beam 5", "Words/s", "Peak MB", "Mean output length")
+        words = self.rows("finnish-train-high")
+        for name, system in trained.items():
+            result, length = system.predict(words, batch_size=256)
+            row(name, len(words) / result.seconds, result.megabytes, length)
+
+    def monotonic(self) -> None:
+        heading("Monotonic models", "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB")
+        for size in "low", "medium":
+            rows, options = self.rows(f"finnish-train-{size}"), paper("hard", size)
+            for kind, model in ("hard", "HardAttentionLSTMModel"), ("edit", "TransducerLSTMModel"):
+                ours = Onmt(self.work, rows).train(
+                    **options | {"decoder_type": kind}, train_steps=100
+                )
+                training_row(f"`{kind}`", size, ours, ours)
+                training_row(
+                    f"yoyodyne's {model}",
+                    size,
+                    Yoyodyne(self.yoyodyne, self.work, rows, model, options).train(20),
+                    ours,
+                )
+
+    def scaling(self) -> None:
+        heading("Rows", "One epoch (s)", "First step (s)", "Peak MB")
+        options, high = (
+            paper("pointer", "low") | {"batch_size": 50},
+            self.rows("finnish-train-high"),
+        )
+        marked = [
+            r._replace(lemma=x + r.lemma[1:], form=x + r.form[1:])
+            for x in "ahklmnpstv"
+            for r in high
+        ]
+        for rows in marked[::100], marked[::10], marked:
+            steps = len(rows) // 50
+            result = Onmt(self.work, rows).train(**options, train_steps=max(steps, 200))
+            row(len(rows), steps / result.steps_per_second, result.steps[0], result.megabytes)
+        heading("Models at once", "Steps/s, summed")
+        for count in 1, cores():
+            systems = [Onmt(self.work, self.rows("finnish-train-low")) for _ in range(count)]
+            with ThreadPoolExecutor(count) as pool:
+                results = pool.map(lambda system: system.train(**options, train_steps=400), systems)
+                row(count, sum(result.steps_per_second for result in results))
+
+    def stock(self) -> None:
+        heading("Stock decoder", "Steps/s without the plugin", "With P = 0.2", "Extra time")
+        rows = self.rows("finnish-train-medium")
+        shared = {
+            "hidden_size": 128,
+            "word_vec_size": 128,
+            "layers": 2,
+            "optim": "adam",
+            "learning_rate": 0.001,
+            "train_steps": 51,
+        }
+        transformer = {
+            "encoder_type": "transformer",
+            "decoder_type": "transformer",
+            "heads": 4,
+            "transformer_ff": 512,
+            "position_encoding": True,
+        }
+        for name, options in ("LSTM", shared), ("Transformer", shared | transformer):
+            system = Onmt(self.work, rows, "off")
+            without = system.train(**options).steps_per_second
+            system.switch = "on"
+            forced = system.train(**options, student_forcing=0.2).steps_per_second
+            row(name, without, forced, f"{without / forced - 1:.0%}")
+
+    def accuracy(self) -> None:
+        heading("English low, `pointer` with its defaults", "Dev accuracy of seeds 1 to 3", "Mean")
+        for name, switch in ("fused", "on"), ("plain", "plain"):
+            system = Onmt(
+                self.work, self.rows("english-train-low"), switch, self.rows("english-dev")
+            )
+            logs = [
+                system.train(seed=seed, student_forcing=0.3, counter="s").output
+                for seed in (1, 2, 3)
+            ]
+            scores = [float(re.findall(r"Best: .* accuracy ([\d.]+)", log)[0]) for log in logs]
+            row(name, ", ".join(map(str, scores)), statistics.mean(scores))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="the shared-task files (default: download them)")
+    parser.add_argument(
+        "--yoyodyne",
+        type=Path,
+        default=Path(".venv-yoyodyne"),
+        help="its environment; made if missing",
+    )
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    options = parser.parse_args()
+    if {"pointer", "monotonic"} & set(options.only):
+        install_yoyodyne(options.yoyodyne, torch.__version__.split("+")[0])
+    print(f"torch {torch.__version__}, one thread")
+    with tempfile.TemporaryDirectory() as work:
+        benchmark = Benchmark(Sources(options.data), Path(work), options.yoyodyne.resolve())
+        Onmt(Path(work), benchmark.rows("finnish-train-low")).train(
+            train_steps=2, student_forcing=1
+        )  # Compiles the kernels.
+        for section in options.only:
+            getattr(benchmark, section)()
+
+
+if __name__ == "__main__":
+    main()

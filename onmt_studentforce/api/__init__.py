@@ -1,0 +1,1 @@
+"""Training, saving and using a model without knowing OpenNMT-py."""

@@ -1,0 +1,39 @@
+"""Turns a model's probabilities into the chance of being right, as measured on dev."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+Calibration = tuple[float, float]  # The slope and offset of Platt scaling.
+_EDGE = 1e-5
+
+
+def _logit(probabilities: Sequence[float]) -> np.ndarray:
+    clipped = np.clip(probabilities, _EDGE, 1 - _EDGE)
+    return np.log(clipped / (1 - clipped))
+
+
+def calibrate(probabilities: Sequence[float], right: Sequence[bool]) -> Calibration:
+    """Logistic regression of being right on the best form's logit.
+
+    A prior holds it near half of the logit, since a model of little data is too sure of itself
+    and a small dev set cannot say by how much.
+    """
+    x = np.stack([_logit(probabilities), np.ones(len(right))], 1)
+    prior, precision = np.array([0.5, 0.0]), np.diag([10.0, 1.0])
+    # Steps by a bound on the curvature cannot overshoot, as Newton's can.
+    inverse, fit = np.linalg.inv(x.T @ x / 4 + precision), prior.copy()
+    for _ in range(500):
+        fit -= inverse @ (x.T @ (_sigmoid(x @ fit) - right) + precision @ (fit - prior))
+    return max(float(fit[0]), 0.01), float(fit[1])
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(x / 2)) / 2
+
+
+def confidences(probabilities: Sequence[float], calibration: Calibration) -> list[float]:
+    """For one word's forms, best first. The others share what the best leaves, in proportion."""
+    best = float(_sigmoid(calibration[0] * _logit(probabilities[:1]) + calibration[1])[0])
+    rest = max(1 - probabilities[0], sum(probabilities[1:]), _EDGE)
+    return [best, *(min(best, (1 - best) * p / rest) for p in probabilities[1:])]

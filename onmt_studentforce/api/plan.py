@@ -1,0 +1,102 @@
+"""Which networks `train` trains, and on which rows."""
+
+from dataclasses import dataclass
+from random import Random
+from typing import Any, NamedTuple
+
+from onmt_studentforce.api.member import ENOUGH_DEV
+from onmt_studentforce.data.rows import Row
+from onmt_studentforce.errors import InputError
+from onmt_studentforce.presets import architecture, schedule
+from onmt_studentforce.settings import EFFORTS, KINDS, CounterSettings, probability
+
+AUTO = (0.0, 0.1, 0.3, 0.5)
+MOST_HELD_OUT = 1000
+# (kind, backward) for each effort. The slowest comes first, so that the cores finish together.
+_NORMAL = [("pointer", False), ("edit", False), ("edit", True), ("hard", False)]
+_ENSEMBLES = {
+    "quick": [("edit", False)],
+    "normal": _NORMAL,
+    "best": [("pointer", True), *_NORMAL, ("hard", True)] * 2,
+}
+
+
+class Planned(NamedTuple):
+    name: str
+    slot: str
+    backward: bool
+    options: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str | None
+    effort: str
+    student_forcing: tuple[float | None, ...]
+    counter: str
+    seed: int
+
+    @classmethod
+    def checked(
+        cls,
+        model: str | None,
+        effort: str,
+        student_forcing: float | str | None,
+        counter: str,
+        seed: int,
+    ) -> "Plan":
+        if model is not None and model not in KINDS:
+            raise InputError(f"unknown model {model!r}: use {', '.join(KINDS)}")
+        if effort not in EFFORTS:
+            raise InputError(f"unknown effort {effort!r}: use {', '.join(EFFORTS)}")
+        if not 0 <= seed < 10**7:
+            raise InputError(f"--seed takes a number from 0 to {10**7 - 1}, not {seed}")
+        shares: tuple[float | None, ...] = (None,)
+        if str(student_forcing).lower() == "auto":
+            shares = AUTO
+        elif student_forcing is not None:
+            try:
+                shares = (probability(student_forcing),)
+            except InputError as error:
+                raise InputError(f"--student-forcing: {error}, or auto") from None
+        return cls(model, effort, shares, CounterSettings.parse(counter).name, seed)
+
+    def members(self, rows: int, dev_rows: int) -> list[Planned]:
+        planned = []
+        for i, (kind, backward) in enumerate(
+            [(self.model, False)] if self.model else _ENSEMBLES[self.effort]
+        ):
+            slot = f"{i + 1}-{kind}" + "-backward" * backward
+            options = self._options(kind, rows, dev_rows) | {"seed": 100 * self.seed + i}
+            for share in self.student_forcing:
+                forcing = {} if share is None else {"student_forcing": share}
+                name = f"{slot}-P{share:g}" if len(self.student_forcing) > 1 else slot
+                planned.append(Planned(name, slot, backward, options | forcing))
+        return planned
+
+    def _options(self, kind: str, rows: int, dev_rows: int) -> dict[str, Any]:
+        options = architecture(kind, rows) | schedule(kind, rows)
+        options |= {"decoder_type": kind, "counter": self.counter}
+        options["made_up_rate"] = 0.6 if rows < 500 else 0.2 if rows < 5000 else 0.0
+        if kind == "pointer":
+            options["student_forcing"] = 0.1
+        # Half as many validations, and for one network the effort sets how long it trains.
+        options["valid_steps"] *= 2
+        options["early_stopping"] = 5 if dev_rows >= ENOUGH_DEV else 0
+        if self.model and self.effort != "normal":
+            options["train_steps"] = int(
+                options["train_steps"] * (2 if self.effort == "best" else 0.5)
+            )
+        return options
+
+
+def hold_out(rows: list[Row], name: str) -> tuple[list[Row], list[Row]]:
+    """Training and dev rows. Rows with the same lemma and tags stay on one side.
+
+    The split depends on neither the seed nor the order of the rows, so dev scores are comparable.
+    """
+    keys = sorted({row.key for row in rows})
+    if len(keys) < 2:
+        raise InputError(f"{name} has too few rows to hold one out: add rows, or give --dev")
+    held = set(Random(0).sample(keys, min(max(len(keys) // 10, 1), MOST_HELD_OUT)))
+    return [row for row in rows if row.key not in held], [row for row in rows if row.key in held]

@@ -1,0 +1,208 @@
+"""A recipe, narrowed by the user, as a list of runs."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.resources import files
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pooch
+import yaml
+
+from onmt_studentforce.errors import InputError
+from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.presets import COVERS, architecture, schedule
+from onmt_studentforce.settings import CounterSettings, probability
+
+# Part of every run's key. Raise it with any change to the code that changes what a run yields.
+REVISION = 1
+ROWS = {"low": 100, "medium": 1000, "high": 10_000}
+Options = dict[str, Any]
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`stages` has the options of `onmt_train` for each stage; the last gets P and the counter."""
+
+    system: str
+    language: str
+    size: str
+    student_forcing: float | None
+    counter: str
+    seed: int
+    stages: tuple[Options, ...]
+    beam_size: int
+    data: str  # a digest of the three tables
+    changes: str  # what --set changed
+    seconds: float  # an estimate
+    tables: tuple[Callable[[], Path], ...] = field(compare=False)
+
+    @property
+    def settings(self) -> str:
+        return digest([REVISION, self.stages, self.beam_size])
+
+    @property
+    def key(self) -> str:
+        labels = (
+            self.system,
+            self.language,
+            self.size,
+            self.student_forcing,
+            self.counter,
+            self.seed,
+        )
+        return digest([self.settings, self.data, labels])
+
+    def __str__(self) -> str:
+        forcing = "" if self.student_forcing is None else f" P={self.student_forcing:g}"
+        counter = "" if self.counter == "n" else f" counter {self.counter}"
+        return f"{self.system} {self.language} {self.size}{forcing}{counter} seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """The options of `studentforce reproduce`. None leaves the recipe's."""
+
+    languages: Sequence[str] | None = None
+    sizes: Sequence[str] | None = None
+    seeds: int | None = None
+    systems: Sequence[str] | None = None
+    student_forcing: Sequence[str] | None = None
+    counter: Sequence[str] | None = None
+    set: Sequence[str] = ()
+    table: Sequence[str] | None = None
+
+
+def load_recipe(name: str) -> dict[str, Any]:
+    packaged = {
+        p.name[:-5]: p
+        for p in files("onmt_studentforce.recipes").iterdir()
+        if p.name.endswith(".yaml")
+    }
+    if name not in packaged and not Path(name).is_file():
+        raise InputError(
+            f"there is no recipe {name}: use {', '.join(sorted(packaged))}, or a YAML file"
+        )
+    try:
+        recipe = yaml.safe_load((packaged.get(name) or Path(name)).read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{name}: {error}") from None
+    needed, optional = {"languages", "sizes", "seeds", "systems"}, {"student_forcing", "counter"}
+    if not isinstance(recipe, dict) or not needed <= recipe.keys() <= needed | optional:
+        raise InputError(
+            f"{name}: a recipe has the keys {sorted(needed)}, and may have {sorted(optional)}"
+        )
+    return recipe
+
+
+def _resolve(systems: dict[str, Any]) -> dict[str, Any]:
+    """A system given as `recipe/system` is that system of another recipe."""
+    resolved = {}
+    for name, system in systems.items():
+        if isinstance(system, str):
+            recipe, _, theirs = system.rpartition("/")
+            system = load_recipe(recipe)["systems"].get(theirs)
+        if not isinstance(system, dict) or "options" not in system:
+            raise InputError(f"the system {name} needs options")
+        resolved[name] = system
+    return resolved
+
+
+def _stages(system: dict[str, Any], size: str, rows: int, changes: Options) -> list[Options]:
+    """Every setting is spelled out, so that a new default cannot pass for an old result."""
+    start = _resolve({"start": system["start"]})["start"] if "start" in system else None
+    before = _stages(start, size, rows, {}) if start else []
+    options = system["options"] | system.get("by_size", {}).get(size, {}) | changes
+    kind = before[-1]["decoder_type"] if before else options.get("decoder_type", "pointer")
+    usual = schedule(kind, rows, options.get("batch_size"), "risk_samples" in options)
+    usual |= {"decoder_type": kind} | ({} if before else architecture(kind, rows))
+    covered = {name for setting in options for name in COVERS.get(setting, ())}
+    options = {name: value for name, value in usual.items() if name not in covered} | options
+    per_epoch = math.ceil(rows / options["batch_size"])
+    for in_epochs, in_steps in ("epochs", "train_steps"), ("valid_epochs", "valid_steps"):
+        if in_epochs in options and (epochs := options.pop(in_epochs)) and in_steps not in changes:
+            options[in_steps] = epochs * per_epoch
+    del options["report_every"]
+    return [*before, options]
+
+
+def _listed(values: Sequence[Any]) -> list[str]:
+    return list(dict.fromkeys(part.lower() for value in values for part in str(value).split(",")))
+
+
+def _choose(what: str, chosen: Sequence[str] | None, usual: Sequence[str], known: Any) -> list[str]:
+    values = _listed(chosen) if chosen else list(usual)
+    for value in values:
+        if value not in known:
+            raise InputError(f"{what} {value}: use {', '.join(known)}")
+    return values
+
+
+def _changes(settings: Sequence[str]) -> Options:
+    changes = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not key.isidentifier() or key in ("seed", "student_forcing", "counter"):
+            raise InputError(
+                f"--set {setting}: write KEY=VALUE; seeds, P and the counter have flags"
+            )
+        try:
+            changes[key] = yaml.safe_load(value)
+        except yaml.YAMLError:
+            raise InputError(f"--set {setting}: the value is not valid YAML") from None
+    return changes
+
+
+def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) -> list[Run]:
+    """Seeds vary last, so that a grid cut short has covered the languages."""
+    systems, changes = _resolve(recipe["systems"]), _changes(narrowing.set)
+    names = _choose("--systems", narrowing.systems, list(systems), systems)
+    sizes = _choose("--sizes", narrowing.sizes, recipe["sizes"], ROWS)
+    datasets: list[tuple[str, str, int, str, tuple[Callable[[], Path], ...]]] = []
+    if narrowing.table:
+        from onmt_studentforce.data.table import read_table
+
+        rows = len(read_table(narrowing.table[0]).filled())
+        size = (
+            sizes[0] if narrowing.sizes else min(ROWS, key=lambda s: abs(math.log(ROWS[s] / rows)))
+        )
+        label = (narrowing.languages or [Path(narrowing.table[0]).stem])[0]
+        data = digest([pooch.file_hash(path) for path in narrowing.table])
+        tables = tuple(partial(Path, path) for path in narrowing.table)
+        datasets.append((re.sub(r"\W+", "_", label), size, rows, data, tables))
+    else:
+        for size, language in product(sizes, _listed(narrowing.languages or recipe["languages"])):
+            paths = sources.names(language, size)
+            data = digest([sources.checksum(path) for path in paths])
+            datasets.append(
+                (language, size, ROWS[size], data, tuple(partial(sources.path, p) for p in paths))
+            )
+    forcing = narrowing.student_forcing or recipe.get("student_forcing")
+    shares = list(dict.fromkeys(map(probability, _listed(forcing)))) if forcing else [None]
+    modes = dict.fromkeys(
+        CounterSettings.parse(m).name
+        for m in _listed(narrowing.counter or recipe.get("counter", "n"))
+    )
+    seeds = range(1, (narrowing.seeds or recipe["seeds"]) + 1)
+    runs = []
+    for seed, (language, size, rows, data, finders), name in product(seeds, datasets, names):
+        system = systems[name]
+        stages = _stages(system, size, rows, changes)
+        scale = stages[-1]["train_steps"] / _stages(system, size, rows, {})[-1]["train_steps"]
+        seconds = system.get("seconds", {}).get(size, math.nan) * scale
+        shown = " ".join(f"{key}={value}" for key, value in sorted(changes.items()))
+        rest = tuple(stages), system.get("beam_size", 5), data, shown, seconds, finders
+        runs += [
+            Run(name, language, size, p, mode, seed, *rest) for p, mode in product(shares, modes)
+        ]
+    return runs

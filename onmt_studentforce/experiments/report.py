@@ -1,0 +1,119 @@
+"""Writes the report: one HTML file, and the same as Markdown with CSV tables and SVG figures."""
+
+import base64
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from onmt_studentforce.experiments import figures, tables
+from onmt_studentforce.experiments.analysis import label
+from onmt_studentforce.experiments.results import Result
+from onmt_studentforce.experiments.tables import Table
+from onmt_studentforce.files import write_text
+
+_METHOD = (
+    "Scores are on test. The checkpoint is the best on dev, and a language's tuned P is the value "
+    "above 0 and up to 0.5 that gains most on dev. ± is the standard deviation over seeds. "
+    "Distance is Levenshtein's, divided by the gold form's length. Each p is from a two-sided "
+    "paired permutation test, over seeds within a language and over languages otherwise; "
+    "with n pairs it cannot fall below 2 / 2ⁿ."
+)
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    text: str
+    figure: str | None
+    tables: list[Table]
+
+
+def _sections(results: Sequence[Result]) -> list[Section]:
+    sections = [
+        Section(
+            "accuracy",
+            "Accuracy beside the 2018 shared task",
+            "Ours are single models. The published figures (Cotterell et al. 2018) "
+            "are mostly of ensembles.",
+            None,
+            tables.accuracy_tables(results),
+        ),
+        Section(
+            "by-language",
+            "Student forcing by language and size",
+            "Teacher forcing against the tuned P, "
+            "as in Figures 2 and 3 of Nicolai and Silfverberg (2020).",
+            figures.by_language(results),
+            [tables.by_language(results)],
+        ),
+        Section(
+            "error-reduction",
+            "Error reduction",
+            "The share of the teacher's errors that the tuned P removes, as in their Figure 4.",
+            figures.error_reduction(results),
+            [tables.error_reduction(results)],
+        ),
+        Section(
+            "against-p",
+            "Score against P",
+            "Each P against P = 0, on the same languages and seeds.",
+            figures.against_p(results),
+            [tables.against_p(results)],
+        ),
+        Section(
+            "slips",
+            "Insertions and deletions",
+            "Runs of extra or missing symbols in one test set, and their mean length. In the "
+            "examples, extra symbols are in brackets and each missing one is an underscore.",
+            None,
+            [tables.slips(results)],
+        ),
+        Section(
+            "loops",
+            "The counter",
+            "The percentage of predictions that loop, by epoch and mode. Each p is against mode n.",
+            figures.loops(results),
+            [tables.counter(results)],
+        ),
+    ]
+    return [section for section in sections if any(table.rows for table in section.tables)]
+
+
+def _for_spreadsheet(cell: str) -> str:
+    """A name from a user's recipe or table must not become a formula."""
+    return f"'{cell}" if re.match(r"[=+@\t\r]|-(?![\d.]+$)", cell) else cell
+
+
+def write_report(results: Sequence[Result], folder: Path) -> Path:
+    sections = _sections(label(results))
+    folder.mkdir(parents=True, exist_ok=True)
+    for section in sections:
+        if section.figure:
+            write_text(folder / f"{section.name}.svg", section.figure)
+        for table in section.tables:
+            text = io.StringIO()
+            csv.writer(text).writerows(
+                map(_for_spreadsheet, row) for row in (table.columns, *table.rows)
+            )
+            write_text(folder / f"{table.name}.csv", text.getvalue())
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=jinja2.select_autoescape(["html.jinja"]),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    environment.filters["literal"] = lambda text: re.sub(
+        r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split())
+    )
+    for name in "report.html", "report.md":
+        page = environment.get_template(f"{name}.jinja").render(
+            sections=sections, runs=len(results), method=_METHOD
+        )
+        write_text(folder / name, page)
+    return folder / "report.html"

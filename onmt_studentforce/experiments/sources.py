@@ -1,0 +1,55 @@
+"""The shared tasks' files: from a folder, or downloaded from pinned commits and cached."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pooch
+import yaml
+
+from onmt_studentforce.errors import InputError
+
+
+class Sources:
+    """`data_prep/sources.yaml` lists each file with its path upstream and its SHA-256."""
+
+    def __init__(self, folder: Path | None = None, index: dict[str, Any] | None = None) -> None:
+        packaged = files("onmt_studentforce.data_prep") / "sources.yaml"
+        self.index = index or yaml.safe_load(packaged.read_text(encoding="utf-8"))
+        self._folder = folder
+
+    def names(self, language: str, size: str) -> list[str]:
+        """The training, dev and test files, as `dataset/file`."""
+        for dataset, entry in self.index.items():
+            names = [f"{language}-{split}" for split in (f"train-{size}", "dev", "test")]
+            if all(name in entry["files"] for name in names):
+                return [f"{dataset}/{name}" for name in names]
+        known = [
+            name[:-4] for e in self.index.values() for name in e["files"] if name.endswith("-dev")
+        ]
+        raise InputError(f"there is no data for {language}: use {', '.join(known)}, or --table")
+
+    def checksum(self, name: str) -> str:
+        """A file in the user's folder may differ from the pinned one, and is then other data."""
+        dataset, file = name.split("/")
+        if self._folder:
+            return pooch.file_hash(str(self.path(name)))
+        return self.index[dataset]["files"][file]["sha256"]
+
+    def path(self, name: str) -> Path:
+        if not self._folder:
+            return self.download(name, pooch.os_cache("onmt-studentforce"))
+        if not (self._folder / name).is_file():
+            raise InputError(
+                f"{self._folder / name} is missing: data_prep/fetch.py fills such a folder"
+            )
+        return self._folder / name
+
+    def download(self, name: str, cache: Path) -> Path:
+        dataset, file = name.split("/")
+        entry = self.index[dataset]["files"][file]
+        url = f"{self.index[dataset]['url']}/{entry['path']}"
+        try:
+            return Path(pooch.retrieve(url, f"sha256:{entry['sha256']}", file, cache / dataset))
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot download {url}: {error}. --data DIR works offline") from None

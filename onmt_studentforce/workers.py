@@ -1,0 +1,67 @@
+"""One process for each core, for training many small models."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any, TypeVar
+
+import loky
+
+Task = TypeVar("Task")
+
+
+def cores() -> int:
+    return loky.cpu_count()
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _worker() -> Any:
+    return loky.ProcessPoolExecutor(
+        1, initializer=_serve, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": "1"}
+    )
+
+
+def run_all(
+    function: Callable[[Task], Any],
+    tasks: Sequence[Task],
+    jobs: int | None,
+    tick: Callable[[], None] = lambda: None,
+) -> Generator[tuple[Task, "Future[Any]"], None, None]:
+    """Yield each task with its finished future, and call `tick` twice a second meanwhile.
+
+    Each process has a pool of its own, so one that dies takes only its own task with it.
+    """
+    waiting, idle = (
+        list(reversed(tasks)),
+        [_worker() for _ in range(min(jobs or cores(), len(tasks)))],
+    )
+    running: dict[Future[Any], tuple[Task, Any]] = {}
+    try:
+        while waiting or running:
+            while waiting and idle:
+                task, worker = waiting.pop(), idle.pop()
+                running[worker.submit(function, task)] = task, worker
+            for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                task, worker = running.pop(future)
+                idle.append(
+                    _worker() if isinstance(future.exception(), loky.BrokenProcessPool) else worker
+                )
+                yield task, future
+            tick()
+    finally:
+        for worker in [*idle, *(worker for _, worker in running.values())]:
+            worker.shutdown(kill_workers=True)

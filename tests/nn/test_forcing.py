@@ -1,0 +1,110 @@
+import pytest
+import torch
+from networks import BATCH, EXAMPLES, network
+
+from onmt_studentforce.data.expert import Expert
+from onmt_studentforce.data.vocabulary import END, START, UNKNOWN
+from onmt_studentforce.nn.forcing import Forcing, roll_in_probability
+from onmt_studentforce.settings import KINDS
+
+
+def inputs_and_gold(model, examples, forcing):
+    paths = [model.gold_path(example) for example in examples]
+    students = forcing.draw(len(paths), max(map(len, paths)))
+    trace = model.follow(model.encode(examples), range(len(paths)), paths, students)
+    fed = [
+        row[: len(path)]
+        for row, path in zip(trace.packing.pad(trace.inputs).tolist(), paths, strict=True)
+    ]
+    return fed, [[START, *(known(model, action) for action in path[:-1])] for path in paths]
+
+
+def known(model, action):
+    return action if action < model.alphabet.targets else UNKNOWN
+
+
+@torch.no_grad()
+def greedy(model, example, steps, gold_pointer=None):
+    """One word by itself, with the step that search uses."""
+    memory, rows = model.encode([example]), model.rows(1)
+    state, actions = model.start(memory, rows), [START]
+    for time in range(steps):
+        fed = torch.tensor(actions[-1:])
+        if gold_pointer:
+            moved = torch.tensor([(START, *gold_pointer)[time]])
+            probabilities, state = model.step(memory, rows, state, moved, time, fed)
+        else:
+            probabilities, state = model.step(memory, rows, state, fed, time)
+        actions.append(int(probabilities.argmax()))
+    return actions
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_teachers_are_fed_gold(kind):
+    fed, gold = inputs_and_gold(network(kind), BATCH, Forcing(0))
+    assert fed == gold
+
+
+@pytest.mark.parametrize("kind", ["pointer", "hard"])
+@pytest.mark.parametrize("mode", ["n", "i", "2s"])
+def test_students_are_fed_what_greedy_decoding_yields(kind, mode):
+    model = network(kind, mode)
+    fed, gold = inputs_and_gold(model, BATCH, Forcing(1))
+    assert fed != gold
+    for example, row in zip(BATCH, fed, strict=True):
+        pointer = model.gold_path(example) if kind == "hard" else None
+        assert row == [known(model, a) for a in greedy(model, example, len(row) - 1, pointer)]
+
+
+@pytest.mark.parametrize("kind", ["pointer", "hard"])
+def test_whole_rows_are_students_at_the_rate_p(kind):
+    model, examples = network(kind), EXAMPLES * 5
+    free, gold = inputs_and_gold(model, examples, Forcing(1))
+    mixed, _ = inputs_and_gold(model, examples, Forcing(0.3))
+    telling = [rows for rows in zip(mixed, gold, free, strict=True) if rows[1] != rows[2]]
+    assert len(telling) > 900
+    assert all(row in (teacher, student) for row, teacher, student in telling)
+    assert sum(row == student for row, _, student in telling) / len(telling) == pytest.approx(
+        0.3, abs=0.04
+    )
+
+
+def test_a_draw_for_each_symbol_mixes_within_rows():
+    torch.manual_seed(0)
+    draw = Forcing(0.3, per_symbol=True).draw(200, 40)
+    assert draw.float().mean() == pytest.approx(0.3, abs=0.02)
+    assert draw.any(1).all() and not draw.all(1).any()
+
+
+def test_imitation_follows_the_expert_or_the_model():
+    model, limits = network("edit"), [25] * 12
+    memory = model.encode(EXAMPLES[:12])
+    paths, named = model.roll_in(
+        memory, EXAMPLES[:12], [[False] * 25] * 6 + [[True] * 25] * 6, limits
+    )
+    for i, (example, path) in enumerate(zip(EXAMPLES, paths, strict=False)):
+        if i < 6:
+            assert (model.spell(example, path), path[-1]) == (example.target, END)
+        else:
+            assert list(path) == greedy(model, example, len(path))[1:]
+        expert = Expert(model.alphabet.lemma(example), example.target)
+        for action, best in zip(path, named[i], strict=True):
+            assert best == expert.best_actions()
+            expert.take(action)
+
+
+def test_roll_in_schedule():
+    assert roll_in_probability(0) == pytest.approx(1 / 13)
+    assert roll_in_probability(24) == pytest.approx(1 - 12 / (12 + 7.389056))
+    assert roll_in_probability(1e6) == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("share", [0, 1])
+def test_padding_changes_no_loss(kind, share):
+    model = network(kind, "2s")
+    together = model.loss(BATCH, Forcing(share))
+    alone = [model.loss([example], Forcing(share)) for example in BATCH]
+    assert together.main.item() == pytest.approx(sum(x.main.item() for x in alone), rel=1e-5)
+    assert together.hinge.item() == pytest.approx(sum(x.hinge.item() for x in alone), rel=1e-5)
+    assert together.steps == sum(x.steps for x in alone)

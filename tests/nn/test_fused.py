@@ -1,0 +1,77 @@
+"""The fused loops against the plain ones, which are the definition."""
+
+import numpy as np
+import pytest
+import torch
+from networks import BATCH, network
+
+from onmt_studentforce.nn import fused
+from onmt_studentforce.nn.dropout import keep_mask
+from onmt_studentforce.nn.forcing import Forcing
+from onmt_studentforce.nn.risk import risk_loss
+
+VARIANTS = [
+    *(
+        (kind, mode, {})
+        for kind in ("pointer", "hard", "edit")
+        for mode in ("n", "i", "f", "u", "3s")
+    ),
+    ("pointer", "s", {"reuse_attention": True, "bidirectional": False}),
+    ("pointer", "s", {"encoder_layers": 1, "decoder_layers": 1, "share_embeddings": True}),
+    ("pointer", "s", {"encoder_layers": 3, "decoder_layers": 3}),
+    ("hard", "s", {"copy_gate": False}),
+]
+
+
+def both_ways(model, monkeypatch, loss):
+    results = []
+    for enabled in True, False:
+        monkeypatch.setattr(fused, "ENABLED", enabled)
+        torch.manual_seed(1)
+        result = loss()
+        results.append(
+            (
+                result.main,
+                result.hinge,
+                *torch.autograd.grad(result.main + result.hinge, list(model.parameters())),
+            )
+        )
+    for fast, plain in zip(*results, strict=True):
+        assert (fast - plain).abs().max() <= 2e-4 * plain.abs().max()
+
+
+@pytest.mark.parametrize(("kind", "mode", "settings"), VARIANTS)
+@pytest.mark.parametrize("forcing", [Forcing(0), Forcing(0.5), Forcing(0.5, per_symbol=True)])
+def test_same_loss_and_gradients(kind, mode, settings, forcing, monkeypatch):
+    model = network(kind, mode, dropout=0.3, **settings)
+    both_ways(model, monkeypatch, lambda: model.loss(BATCH, forcing))
+
+
+@pytest.mark.parametrize("kind", ["pointer", "hard", "edit"])
+def test_same_risk(kind, monkeypatch):
+    model = network(kind, "s")
+    both_ways(model, monkeypatch, lambda: risk_loss(model, BATCH[:5], Forcing(0.5), 3))
+
+
+def test_cell_is_accurate_far_from_zero():
+    gates = torch.linspace(-30, 30, 4000)[:, None].repeat(1, 4)
+    c = torch.ones(4000, 1)
+    x = gates[:, :1].double()
+    expected = x.sigmoid() + x.sigmoid() * x.tanh()
+    np.testing.assert_allclose(fused.cell(gates, c)[1], expected, atol=2e-6)
+
+
+def test_dropout_mask_has_its_rate_and_keeps_the_mean():
+    torch.manual_seed(0)
+    mask = keep_mask((301, 333), 0.3, torch.zeros(1))
+    assert mask.unique().tolist() == pytest.approx([0, 1 / 0.7])
+    assert (mask == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+
+
+@pytest.mark.parametrize("kind", ["pointer", "hard"])
+def test_training_reads_nothing_back_from_the_device(kind):
+    """Meta tensors have no values: reading one, or mixing in a CPU tensor, raises."""
+    model = network(kind, "3s", dropout=0.3).to("meta")
+    loss = model.loss(BATCH, Forcing(0.5))
+    (loss.main + loss.hinge).backward()
+    assert all(weight.grad.is_meta for weight in model.parameters())
