@@ -33,10 +33,10 @@ class _Finder:
             with warnings.catch_warnings():  # Or a current torch opens each log with a dozen.
                 warnings.filterwarnings("ignore", "`torch.cuda.amp", FutureWarning)
                 load(module)
-            if module.__name__ == "onmt":
-                from onmt_studentforce.host import activate
+                if module.__name__ == "onmt":
+                    from onmt_studentforce.host import activate
 
-                activate()
+                    activate()
 
         spec.loader.exec_module = load_and_patch  # type: ignore[method-assign]
         return spec

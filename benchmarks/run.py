@@ -51,7 +51,7 @@ def paper(recipe: str, size: str) -> dict[str, Any]:
     return {
         k: v
         for k, v in options.items()
-        if k not in ("epochs", "valid_epochs", "train_steps", "unseen_rate")
+        if k not in ("epochs", "valid_epochs", "train_steps", "unseen_rate", "weight_shrink")
     }
 
 

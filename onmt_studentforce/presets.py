@@ -1,6 +1,7 @@
 """Sizes and schedules for a given amount of data, as options of `onmt_train`.
 
-They were chosen on the dev sets of the ten languages in docs/results.md.
+They were chosen on dev sets of the 2018 shared task. A high rate with strong weight decay makes
+noisy weights, whose running average is more accurate than anything that a low rate reaches.
 """
 
 import math
@@ -15,7 +16,7 @@ COVERS = {
 }
 
 
-def architecture(kind: str, rows: int) -> dict[str, Any]:
+def architecture(kind: str) -> dict[str, Any]:
     hidden, embedding = 128, 64
     return {
         "encoder_type": "brnn",
@@ -25,7 +26,7 @@ def architecture(kind: str, rows: int) -> dict[str, Any]:
         "dec_hid_size": hidden,
         "src_word_vec_size": embedding,
         "tgt_word_vec_size": embedding,
-        "dropout": [0.3 if kind == "pointer" else 0.2],
+        "dropout": [0.2 if kind == "pointer" else 0.1],
     }
 
 
@@ -33,18 +34,24 @@ def schedule(
     kind: str, rows: int, batch_size: int | None = None, risk: bool = False
 ) -> dict[str, Any]:
     """About 20 validations, and patience for half of them."""
-    usual = 20 if rows < 500 else 32
-    # 100 rows need about 500 updates, and each tenfold of rows three times as many.
-    updates = (
-        500 * math.sqrt(max(rows, 100) / 100) * (3 if kind == "pointer" else 0.3 if risk else 1)
+    band = (rows >= 500) + (rows >= 5000)
+    usual, pointer = (20, 32, 64)[band], kind == "pointer"
+    # 500 updates for 100 rows, 1,900 for 1,000 and 3,400 for 10,000, and never under three epochs.
+    updates = max(
+        500, min(500 * (rows / 100) ** 0.58, 1900 * (rows / 1000) ** 0.25), 3 * rows / usual
     )
+    updates *= 0.3 if risk else (3, 1.4, 1.4)[band] if pointer else 1
     updates *= max(1, usual / (batch_size or usual))
     valid_steps = 5 * math.ceil(updates / 100)
+    rate, shrink = (0.008, 0.15) if pointer else (0.012, 0.3)
+    if band == 2:
+        rate, shrink = rate * 2 / 3, shrink / 2
     return {
         "batch_size": usual,
         "optim": "adam",
-        "learning_rate": 0.0005 if risk else 0.003 if kind == "pointer" else 0.006,
-        "average_decay": 0.02 if rows < 500 else 0.01,
+        "learning_rate": 0.001 if risk else round(rate, 4),
+        "weight_shrink": 0 if risk else shrink,
+        "average_decay": 0.01 if band else 0.02,
         "train_steps": 20 * valid_steps,
         "valid_steps": valid_steps,
         "report_every": valid_steps,

@@ -18,6 +18,7 @@ systems:
       word_vec_size: 100
       dropout: [0]
       optim: adam
+      weight_shrink: 0
       unseen_rate: 0
       early_stopping: 0
     by_size:

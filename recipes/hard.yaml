@@ -15,6 +15,7 @@ systems:
       word_vec_size: 100
       dropout: [0]
       optim: adam
+      weight_shrink: 0
       unseen_rate: 0
     by_size: # Patience is early_stopping times valid_epochs.
       low: {batch_size: 10, learning_rate: 0.003, average_decay: 0.02, epochs: 60, valid_epochs: 5, early_stopping: 4}

@@ -17,6 +17,7 @@ systems:
       optim: adam
       learning_rate: 0.001
       average_decay: 0
+      weight_shrink: 0
       unseen_rate: 0
       valid_steps: 500
       early_stopping: 0

@@ -11,6 +11,8 @@ systems:
       risk_samples: 20
       optim: adam
       learning_rate: 0.001
+      weight_shrink: 0
+      dropout: [0.3] # Without it, a model that knows its table by heart samples only gold.
       unseen_rate: 0
     by_size: # The paper gives no schedule for this stage. This one is ours.
       low: {batch_size: 10, average_decay: 0.02, epochs: 20, valid_epochs: 2, early_stopping: 5}

@@ -75,7 +75,7 @@ class Plan:
         return planned
 
     def _options(self, kind: str, rows: int, dev_rows: int) -> dict[str, Any]:
-        options = architecture(kind, rows) | schedule(kind, rows)
+        options = architecture(kind) | schedule(kind, rows)
         options |= {"decoder_type": kind, "counter": self.counter}
         options["made_up_rate"] = 0.6 if rows < 500 else 0.2 if rows < 5000 else 0.0
         if kind == "pointer":

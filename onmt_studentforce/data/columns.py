@@ -1,13 +1,14 @@
 """Which column is which: from the user, the header or the content."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from rapidfuzz.distance import Indel
 
-from onmt_studentforce.data.rows import clean
+from onmt_studentforce.data.rows import clean, looks_spaced
 from onmt_studentforce.data.tags import looks_like_tags, parse_tags
 from onmt_studentforce.errors import InputError
 
@@ -146,7 +147,7 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
     if not tags and len(words) == 3:  # Tags of the user's own: few, and unlike the two words.
         pair = max(combinations(words, 2), key=lambda p: _likeness(table[p[0]], table[p[1]]))
         (other,) = set(words) - set(pair)
-        if len(set(filled[other])) <= len(rows) / 2 or mostly(other, str.isupper):
+        if 1 < len(set(filled[other][1:])) <= len(rows) / 2 or mostly(other, str.isupper):
             tags, words = [other], list(pair)
     if len(tags) > 1:
         raise Ambiguous(name, f"columns {_listed(tags)} all look like tags (are the tags quoted?)")
@@ -161,7 +162,7 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
     if len(words) == 1:
         empty = [i for i in range(words[0], width) if not filled[i]]
         return Columns(words[0], empty[0] if empty else None, tuple(tags))
-    if _second_is_lemma(table[words[0]], table[words[1]], bool(tags), name):
+    if _second_is_lemma(table[words[0]], table[words[1]], table[tags[0]] if tags else [], name):
         words.reverse()
     return Columns(words[0], words[1], tuple(tags))
 
@@ -174,26 +175,23 @@ def _likeness(first: Cells, second: Cells) -> float:
     return sum(map(Indel.normalized_similarity, first, second))
 
 
-def _second_is_lemma(first: Cells, second: Cells, has_tags: bool, name: str) -> bool:
+def _second_is_lemma(first: Cells, second: Cells, tags: Cells, name: str) -> bool:
     """The lemma comes first unless the content says otherwise: forms have gaps, lemmas repeat."""
     if first.count("") > max(1, 0.1 * len(first)) and "" not in second:
         return True
     pairs = [pair for pair in zip(first, second, strict=True) if all(pair)]
     firsts, seconds = len({a for a, _ in pairs}), len({b for _, b in pairs})
-    if not has_tags or firsts < 0.9 * seconds:
+    if not tags and looks_spaced(first) and not looks_spaced(second):
+        raise Ambiguous(name, "the first word column looks like phones and the second like words")
+    if not tags or firsts < 0.9 * seconds:
         return False
     if seconds <= 0.7 * firsts and firsts - seconds > 1:
         return True
-    changed = [(a, b) for a, b in pairs if a != b]
-    shrinks, grows = (
-        sum(len(b) < len(a) for a, b in changed),
-        sum(len(b) > len(a) for a, b in changed),
+    # Forms are mostly longer than lemmas, unless the lemmas have an ending of their own.
+    shrinks, grows = sum(len(b) < len(a) for a, b in pairs), sum(len(b) > len(a) for a, b in pairs)
+    has_ending = len(set(tags)) > 1 and max(Counter(x[-1:] for x in first).values()) >= 0.8 * len(
+        first
     )
-    inside = sum(b in a for a, b in changed)
-    if (
-        len(changed) >= 3
-        and shrinks > 2 * grows
-        and (2 * inside > len(changed) or seconds < 0.95 * firsts)
-    ):
+    if shrinks > 2 * max(grows, 1) and not has_ending:
         raise Ambiguous(name, "the first word column looks like forms and the second like lemmas")
     return False

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -18,6 +18,7 @@ from onmt_studentforce.limits import MAX_LINE
 BOM = "\ufeff"
 SAMPLE = 2000  # How many rows decide the separator and the columns.
 _DELIMITERS = "\t,;|"
+_LINES_IN_A_CELL = 50
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -100,7 +101,7 @@ def split_lines(lines: Iterator[str], name: str) -> tuple[Dialect, Iterator[Reco
 def _fit(lines: list[str], delimiter: str) -> float:
     """Lines that split into the usual number of cells, less those left with joined-up words."""
     if delimiter == "\t":  # No word holds a tab, so tabs settle the matter.
-        return len(lines) + 1 if 2 * sum("\t" in line for line in lines) >= len(lines) else 0
+        return len(lines) + 1 if 3 * sum("\t" in line for line in lines) >= len(lines) else 0
     rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if 2 * widths.total() < len(lines):
@@ -116,9 +117,8 @@ def _word_evidence(cell: str) -> tuple[bool, int]:
 
 
 def _records(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Record]:
-    if delimiter == "\t":  # Here a lone quotation mark is a letter, as in UniMorph's files.
-        for number, line in enumerate(lines, 1):
-            yield Record(number, [_unquote(c) for c in line.rstrip("\r\n").split("\t")], line)
+    if delimiter == "\t":
+        yield from _tabbed_records(iter(lines))
         return
     taken: list[str] = []
 
@@ -138,6 +138,21 @@ def _records(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Record
             taken.clear()
     except csv.Error:
         raise InputError(f"{name}, line {number}: a quotation mark is not closed") from None
+
+
+def _tabbed_records(lines: Iterator[str]) -> Iterator[Record]:
+    """A lone quotation mark is a letter, as in UniMorph's files; a quoted cell may span lines."""
+    number, ahead = 1, deque[str]()
+    while text := ahead.popleft() if ahead else next(lines, ""):
+        first, last = number, text.rpartition("\t")[2]
+        if last.startswith('"') and last.count('"') % 2:
+            ahead.extend(islice(lines, _LINES_IN_A_CELL - len(ahead)))
+            cell = re.match(r'"(?:[^"\t]|"")*"(?=[\t\r\n]|$)', last + "".join(ahead))
+            end = len(text) - len(last) + cell.end() if cell else 0
+            while len(text) < end:
+                text, number = text + ahead.popleft(), number + 1
+        yield Record(first, [_unquote(c) for c in text.rstrip("\r\n").split("\t")], text)
+        number += 1
 
 
 def _unquote(cell: str) -> str:

@@ -47,6 +47,7 @@ def make_row(lemma: str, form: str, tags: str, name: str, line: int, spaced: boo
         raise refuse("the lemma is missing")
     if re.search("[\t\r\n]", lemma + form):
         raise refuse("a word holds a tab or a line break")
+    form = " ".join(form.split()) if spaced else form
     for what, length in ("lemma", len(lemma)), ("form", len(symbols(form, spaced))):
         if length > MAX_WORD:
             raise refuse(f"the {what} has {length} characters, and the limit is {MAX_WORD}")

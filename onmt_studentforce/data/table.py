@@ -138,6 +138,8 @@ class TableStream:
             self.columns = Columns.parse(roles)
         if is_unknown_header(data[0].cells, [r.cells for r in data[1:]], self.columns):
             self.header = data.pop(0)
+        elif not self.columns.tags:  # Here a lone word is a row that lacks its form.
+            data = [r for r in filled[:titles] if " " not in "".join(r.cells)] + data
         return data
 
     def _complete(self, named: Columns, data: list[Record]) -> Columns:
@@ -203,7 +205,11 @@ class TableStream:
 
 
 def _is_comment(cells: Sequence[str]) -> bool:
-    return cells[0].startswith("# ") and not any(map(looks_like_tags, cells[1:]))
+    return (
+        bool(cells)
+        and cells[0].startswith(("# ", "```"))
+        and not any(map(looks_like_tags, cells[1:]))
+    )
 
 
 def _is_title(cells: Sequence[str]) -> bool:

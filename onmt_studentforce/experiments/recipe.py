@@ -125,7 +125,7 @@ def _stages(system: dict[str, Any], size: str, rows: int, changes: Options) -> l
     options = system["options"] | system.get("by_size", {}).get(size, {}) | changes
     kind = before[-1]["decoder_type"] if before else options.get("decoder_type", "pointer")
     usual = schedule(kind, rows, options.get("batch_size"), "risk_samples" in options)
-    usual |= {"decoder_type": kind} | ({} if before else architecture(kind, rows))
+    usual |= {"decoder_type": kind} | ({} if before else architecture(kind))
     covered = {name for setting in options for name in COVERS.get(setting, ())}
     options = {name: value for name, value in usual.items() if name not in covered} | options
     per_epoch = math.ceil(rows / options["batch_size"])

@@ -26,9 +26,7 @@ def apply_defaults(opt: Any, given: set[str], stored: Any) -> None:
     given = given.union(*(names for name, names in COVERS.items() if name in given))
     risk = bool(getattr(opt, "risk_samples", 0))
     batch_size = opt.batch_size if "batch_size" in given else None
-    defaults = architecture(opt.decoder_type, rows) | schedule(
-        opt.decoder_type, rows, batch_size, risk
-    )
+    defaults = architecture(opt.decoder_type) | schedule(opt.decoder_type, rows, batch_size, risk)
     # Where one of two sizes is set, the other follows it.
     pairs = [COVERS["word_vec_size"]] + [COVERS["layers"]] * (opt.decoder_type == "pointer")
     for first, second in pairs:
@@ -40,9 +38,11 @@ def apply_defaults(opt: Any, given: set[str], stored: Any) -> None:
         defaults["dropout"] = stored.dropout[:1]
     # A rate of 0.1 or more is meant for the host's default optimiser, and ours only for Adam.
     if "optim" not in given and "learning_rate" in given and opt.learning_rate >= 0.1:
-        del defaults["optim"]
+        given.add("optim")
     if opt.optim != "adam" and "optim" in given:
-        del defaults["learning_rate"]
+        defaults |= {"learning_rate": opt.learning_rate, "weight_shrink": 0}
+    if stored and opt.reset_optim != "all":
+        defaults["weight_shrink"] = stored.weight_shrink
     vars(opt).update({name: value for name, value in defaults.items() if name not in given})
-    if stored:
-        stored.dropout = opt.dropout
+    if stored:  # New checkpoints are saved with these.
+        stored.dropout, stored.weight_shrink = opt.dropout, opt.weight_shrink

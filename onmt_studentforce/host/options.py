@@ -98,7 +98,7 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     "weight_shrink": (
         _number(float, 0, "a number from 0 up"),
         "D",
-        "Decoupled weight decay, as in AdamW, for pointer, hard and edit. (default: see the manual)",
+        "Decoupled weight decay, as in AdamW. (default: by the model and the amount of data)",
     ),
     "unseen_rate": (
         probability,

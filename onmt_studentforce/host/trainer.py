@@ -188,7 +188,7 @@ class SmallDataTrainer(Trainer):
                     Statistics(entropy.item(), 1, len(batch), loss.steps, int(loss.correct))
                 )
                 totals.n_src_words += sum(len(example.source) for example in batch)
-        if shrink := getattr(self.opt, "weight_shrink", 0):
+        if shrink := self.opt.weight_shrink:
             weights = [weight.data for weight in self.model.parameters()]
             torch._foreach_mul_(weights, 1 - shrink * self.optim.learning_rate())
         self.optim.step()

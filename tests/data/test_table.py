@@ -55,6 +55,7 @@ SHAPES = {
     "tags first": [(c, a, b) for a, b, c in ROWS],
     "form first, by header": [(b, c, a) for a, b, c in [HEADER, *ROWS]],
     "other columns": [(str(i), *row, "a note, or two") for i, row in enumerate([HEADER, *ROWS])],
+    "notes of two lines": [(*HEADER, "note"), *((*row, 'a "b"\nc') for row in ROWS)],
     "numbered": [(str(i), *row) for i, row in enumerate(ROWS)],
     "empty columns": [("", *row, "") for row in ROWS],
     "stray spaces": [(f" {a}", f"{b.replace(' ', '  ')}\u00a0", f"{c} ") for a, b, c in ROWS],
@@ -149,6 +150,24 @@ def test_repeated_lemmas_show_which_column_they_are(tmp_path):
         for end, tags in (("ed", "V;PST"), ("s", "V;PRS"))
     ]
     assert read(tmp_path, text(rows))[0] == ("walk", "walked", ("PST", "V"))
+
+
+def test_lemmas_with_an_ending_may_be_longer_than_their_forms(tmp_path):
+    rows = [
+        (x + "ar", x + end, tags)
+        for x, end, tags in zip(
+            ("habl", "cant", "am", "tom"), "oaoa", ["V;1", "V;3"] * 2, strict=True
+        )
+    ]
+    assert read(tmp_path, text(rows))[0] == ("hablar", "hablo", ("1", "V"))
+
+
+def test_tables_of_phones(tmp_path):
+    rows = [("cea", "t͡ʃ e a", ()), ('"a', "a", ()), ("ca", "k a", ())]
+    content = 'oi\t\ncea\tt͡ʃ\u00a0e a\n"a\ta\nca\tk a\n'
+    assert read(tmp_path, content) == [("oi", "", ()), *rows]
+    with pytest.raises(InputError, match="ambiguous"):
+        read(tmp_path, text([(b, a) for a, b, _ in rows]))
 
 
 def test_tags_of_the_users_own(tmp_path):

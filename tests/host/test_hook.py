@@ -85,7 +85,10 @@ def test_the_whole_pipeline_from_another_folder(tmp_path):
         config.write("student_forcing: 0.3\ncounter: s\n")
     run("onmt_build_vocab", "-config", folder / "config.yaml", "-n_sample", "-1")
     assert sorted((folder / "vocab.tgt").read_text().split("\n")) == vocabulary
-    flags = "-hidden_size 48 -dropout 0 -learning_rate 0.01 -train_steps 400 -valid_steps 200 -report_every 200"
+    flags = (
+        "-hidden_size 48 -dropout 0 -learning_rate 0.01 -train_steps 400 -valid_steps 200 "
+        "-report_every 200"
+    )
     log = run("onmt_train", "-config", folder / "config.yaml", *flags.split()).stderr
     assert len(re.findall(r"INFO\]|WARNING\]", log)) < 15
     run(
@@ -110,11 +113,15 @@ def test_the_whole_pipeline_from_another_folder(tmp_path):
 @pytest.mark.parametrize(
     "script",
     [
-        "import sys; assert [m for m in sys.modules if 'onmt' in m and 'editable' not in m] == ['onmt_studentforce_hook']",
-        "import sys, onmt_studentforce.cli.prepare, onmt_studentforce.cli.evaluate; assert 'torch' not in sys.modules",
+        "import sys; assert [m for m in sys.modules if 'onmt' in m and 'editable' not "
+        "in m] == ['onmt_studentforce_hook']",
+        "import sys, onmt_studentforce.cli.prepare, onmt_studentforce.cli.evaluate; "
+        "assert 'torch' not in sys.modules",
         "import sys, onmt_studentforce.cli.predict; assert 'onmt' not in sys.modules",
-        "import sys, onmt.bin.train; assert 'numba' not in sys.modules and 'onmt_studentforce.host.patches' in sys.modules",
-        "import onmt_studentforce.host.trainer, onmt.opts as o, onmt_studentforce.host as h; h.activate();"
+        "import sys, onmt.bin.train; assert 'numba' not in sys.modules and "
+        "'onmt_studentforce.host.patches' in sys.modules",
+        "import onmt_studentforce.host.trainer, onmt.opts as o, onmt_studentforce.host "
+        "as h; h.activate();"
         "assert not hasattr(o.model_opts.__wrapped__, '__wrapped__')",
     ],
     ids=["other programs", "no torch", "no host", "stock runs", "patched once"],

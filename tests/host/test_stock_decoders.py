@@ -25,7 +25,10 @@ RECURRENT = [
     "-input_feed 0 -rnn_type GRU -global_attention none",
     "-context_gate both -coverage_attn -lambda_coverage 0.1",
 ]
-STILL = "-dropout 0 -attention_dropout 0 -optim sgd -learning_rate 0 -param_init 0.7 -train_steps 1 -report_every 1"
+STILL = (
+    "-dropout 0 -attention_dropout 0 -optim sgd -learning_rate 0 -param_init 0.7 "
+    "-train_steps 1 -report_every 1"
+)
 
 
 @pytest.fixture
@@ -106,7 +109,10 @@ def test_the_counter_is_carried_through_beam_search(tmp_path, flags):
     assert hinges[-1] < hinges[0] / 5 if "2s" in flags else not hinges
     searched = []
     forms = translate(
-        tmp_path, "-verbose -length_penalty none", ["model_step_150.pt"], log=searched
+        tmp_path,
+        "-verbose -length_penalty none -max_length_ratio 0",
+        ["model_step_150.pt"],
+        log=searched,
     )
     scores = re.findall(r"PRED SCORE: (\S+)\n", "\n".join(searched))
     (tmp_path / "found").write_text("\n".join(forms) + "\n")
@@ -131,8 +137,10 @@ def test_with_the_hosts_training_features(tmp_path, flags):
     (tmp_path / "vocab.src").write_text((tmp_path / "vocab.src").read_text() + "l\t1\n<sp>\t1\n")
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     features = (
-        "-n_src_feats 1 -feat_merge sum -batch_type tokens -batch_size 400 -normalization tokens -accum_count 2 "
-        "-label_smoothing 0.1 -share_vocab -share_embeddings -share_decoder_embeddings -bucket_size 100 -report_every 6"
+        "-n_src_feats 1 -feat_merge sum -batch_type tokens -batch_size 400 "
+        "-normalization tokens -accum_count 2 "
+        "-label_smoothing 0.1 -share_vocab -share_embeddings -share_decoder_embeddings "
+        "-bucket_size 100 -report_every 6"
     )
     log = train(tmp_path, TINY, flags, features, "-student_forcing 0.5")
     assert float(re.search(r"student_share: ([\d.]+)", log)[1]) == pytest.approx(0.5, abs=0.1)
@@ -152,7 +160,8 @@ def test_the_users_validation_and_checkpoints_keep_their_meaning(tmp_path, kind)
         TINY,
         kind,
         STILL,
-        "-train_steps 6 -save_checkpoint_steps 2 -keep_checkpoint 2 -valid_metrics word_accuracy loop_rate",
+        "-train_steps 6 -save_checkpoint_steps 2 -keep_checkpoint 2 -valid_metrics "
+        "word_accuracy loop_rate",
     )
     host, ours = (
         train(stock_corpus(tmp_path / name), *flags, extra)
@@ -201,7 +210,10 @@ def test_the_subword_recipe_gives_a_stock_checkpoint(tmp_path, kind, monkeypatch
         (tmp_path / f"{split}.tgt").write_text(
             "".join(" ".join(line).upper() + "\n" for line in part)
         )
-    small = "-layers 1 -hidden_size 32 -word_vec_size 32 -transformer_ff 64 -train_steps 150 -batch_size 400 -bucket_size 400 -dropout 0"
+    small = (
+        "-layers 1 -hidden_size 32 -word_vec_size 32 -transformer_ff 64 -train_steps 250 "
+        "-batch_size 400 -bucket_size 400 -dropout 0"
+    )
     rate = "-warmup_steps 40 -learning_rate 0.4" if kind == "transformer" else "-learning_rate 0.02"
     monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
     monkeypatch.setenv("PIECES", "45")
@@ -221,7 +233,7 @@ def test_the_subword_recipe_gives_a_stock_checkpoint(tmp_path, kind, monkeypatch
     (tmp_path / "pieces").write_text(
         "".join(" ".join(line) + "\n" for line in pieces), encoding="utf-8"
     )
-    model = tmp_path / "run/model_step_150.pt"
+    model = tmp_path / "run/model_step_250.pt"
     arguments = (
         "-model",
         model,
@@ -299,7 +311,10 @@ def test_world_size_processes(tmp_path):
     (tmp_path / "two.py").write_text(TWO_PROCESSES)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"-world_size 2 -gpu_ranks 0 1 -gpu_backend gloo -master_ip 127.0.0.1 -master_port {port} -student_forcing 1 -counter s -report_every 6"
+    flags = (
+        "-world_size 2 -gpu_ranks 0 1 -gpu_backend gloo -master_ip 127.0.0.1 -master_port "
+        f"{port} -student_forcing 1 -counter s -report_every 6"
+    )
     done = run(
         "python",
         tmp_path / "two.py",

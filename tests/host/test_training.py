@@ -34,7 +34,10 @@ def test_copy_attn_with_our_options_is_the_pointer(tmp_path):
 
 
 def test_the_log_and_tensorboard_show_our_figures(tmp_path):
-    flags = "-student_forcing 0.3 -counter 2s -batch_size 150 -report_every 6 -valid_metrics BLEU -tensorboard"
+    flags = (
+        "-student_forcing 0.3 -counter 2s -batch_size 150 -report_every 6 -valid_metrics "
+        "BLEU -tensorboard"
+    )
     log = train(corpus(tmp_path), TINY, flags, "-tensorboard_log_dir", tmp_path / "board")
     assert shares(log) == [pytest.approx(0.3, abs=0.05)]
     assert re.search(r"hinge: \d.*dev word accuracy: \d.*loop rate: \d.*BLEU", log, re.S)
@@ -78,7 +81,10 @@ def test_edit_has_its_own_schedule_unless_p_is_set(tmp_path):
 
 
 def test_early_stopping_and_rotation_keep_the_best(tmp_path):
-    flags = "-learning_rate 1e-9 -train_steps 60 -early_stopping 3 -save_checkpoint_steps 3 -keep_checkpoint 1"
+    flags = (
+        "-learning_rate 1e-9 -train_steps 60 -early_stopping 3 -save_checkpoint_steps 3 "
+        "-keep_checkpoint 1"
+    )
     train(corpus(tmp_path), TINY, flags)
     assert sorted(path.name for path in tmp_path.glob("*.pt")) == [
         "model_best.pt",

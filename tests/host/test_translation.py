@@ -19,7 +19,10 @@ def trained(tmp_path_factory):
     rows = [("ku", LONG, "ADJ;SPRL")] * 15 + toy_rows(340)
     folder = corpus(tmp_path_factory.mktemp("trained"), rows)
     for kind in KINDS:
-        flags = f"-decoder_type {kind} -student_forcing 0.1 -counter s -train_steps 500 -valid_steps 500"
+        flags = (
+            f"-decoder_type {kind} -student_forcing 0.1 -counter s -train_steps 500 "
+            "-valid_steps 500"
+        )
         train(folder, LEARNS, flags, "-save_checkpoint_steps 450", name=kind)
     return folder
 

@@ -1,0 +1,75 @@
+import csv
+from dataclasses import replace
+
+from toy import FIXTURES, ROOT
+
+from onmt_studentforce.experiments.report import write_report
+from onmt_studentforce.experiments.results import Store, read_csv
+
+BASE = read_csv(FIXTURES / "results-format-1/results.csv")[0]
+
+
+def result(share, seed, dev, test, **rest):
+    values = {
+        "system": "s",
+        "student_forcing": share,
+        "seed": seed,
+        "dev_accuracy": dev,
+        "accuracy": test,
+    }
+    return replace(BASE, **values | rest)
+
+
+def table(folder, name):
+    with open(folder / f"{name}.csv", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_p_is_chosen_on_dev_and_scored_on_test(tmp_path):
+    scores = {"0": (50, 48, 52), "0.1": (60, 59, 61), "0.3": (55, 90, 90), "1": (99, 99, 99)}
+    results = [
+        result(p, seed, dev, test[seed - 1])
+        for p, (dev, *test) in scores.items()
+        for seed in (1, 2)
+    ]
+    write_report([*results, result("0", 3, 0, 0)], tmp_path)  # The third seed has no partner.
+    (row,) = table(tmp_path, "by-language")
+    assert (row["P"], row["teacher accuracy"], row["student accuracy"], row["p"]) == (
+        "0.1",
+        "50.0 ± 2.8",
+        "60.0 ± 1.4",
+        "0.5",
+    )
+    assert table(tmp_path, "error-reduction")[0]["error reduction (%)"] == "20.0"
+
+
+def test_other_settings_are_never_averaged_together(tmp_path):
+    write_report(
+        [result("0", 1, 0, 10, settings="aaaa"), result("0", 2, 0, 30, settings="bbbb")], tmp_path
+    )
+    (row,) = table(tmp_path, "accuracy-low")
+    assert (row["s [aaaa], P = 0"], row["s [bbbb], P = 0"]) == ("10.0", "30.0")
+
+
+def test_users_text_stays_text(tmp_path):
+    text = "=1|<script>$\\x$"
+    write_report(
+        [result(p, 1, 1, 1, system=text, insertion_example=text) for p in ("0", "0.1")], tmp_path
+    )
+    for name in "report.html", "report.md", "by-language.svg":
+        assert "<script>" not in (tmp_path / name).read_text(encoding="utf-8")
+    assert table(tmp_path, "by-language")[0]["system"] == f"'{text}"
+
+
+def test_results_of_format_1_still_open():
+    """Never change this fixture: every later release has to read it as it is."""
+    results = Store(FIXTURES / "results-format-1").load()
+    assert [(r.language, r.accuracy) for r in results.values()] == [
+        ("english", 88.2),
+        ("finnish", 20.8),
+    ]
+
+
+def test_the_committed_report_is_that_of_the_committed_results(cli, tmp_path):
+    assert cli("report", ROOT / "results/results.csv", "-o", tmp_path)[0] == 0
+    assert (tmp_path / "report.md").read_bytes() == (ROOT / "results/report.md").read_bytes()

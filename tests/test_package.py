@@ -1,0 +1,90 @@
+import ast
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import tomllib
+from toy import ROOT, toy_rows, write_table
+
+LAYERS = ["cli", "experiments", "api", "host", "nn", "scoring", "data"]
+
+
+def test_imports_run_one_way():
+    wrong = []
+    for path in (ROOT / "onmt_studentforce").glob("*/**/*.py"):
+        layer = path.relative_to(ROOT).parts[1]
+        banned = {f"onmt_studentforce.{above}" for above in LAYERS[: LAYERS.index(layer)]}
+        banned |= {"onmt"} if layer != "host" else set()
+        banned |= {"torch"} if layer in ("data", "scoring") else set()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            names = (
+                [node.module]
+                if isinstance(node, ast.ImportFrom)
+                else [a.name for a in node.names]
+                if isinstance(node, ast.Import)
+                else []
+            )
+            wrong += [
+                (path.name, name)
+                for name in names
+                if any(f"{name}.".startswith(f"{b}.") for b in banned)
+            ]
+    assert wrong == []
+
+
+def test_both_install_routes_have_the_same_packages():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert set(declared) - set((ROOT / "requirements.txt").read_text().split("\n")) == {
+        "OpenNMT-py==3.5.1",
+        "numpy<2",
+    }
+
+
+def test_the_wheel_has_the_hook_and_every_file(tmp_path):
+    source = shutil.copytree(
+        ROOT,
+        tmp_path / "source",
+        ignore=shutil.ignore_patterns(".*", "runs", "build", "__pycache__", "*.egg-info"),
+    )
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "-q",
+            "--no-deps",
+            "--no-build-isolation",
+            "--no-index",
+            "-w",
+            tmp_path,
+            source,
+        ],
+        check=True,
+    )
+    expected = {"onmt_studentforce.pth", "onmt_studentforce_hook.py"}
+    expected |= {str(path.relative_to(source)) for path in source.glob("onmt_studentforce/**/*.*")}
+    expected |= {
+        f"onmt_studentforce/{path.relative_to(source)}"
+        for folder in ("recipes", "data_prep")
+        for path in source.glob(f"{folder}/*.yaml")
+    }
+    assert expected <= set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
+
+
+def test_the_manual_cites_tests_that_exist():
+    tests = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tests/host/*.py"))
+    cited = re.findall(r"`(test_\w+)`", (ROOT / "docs/pipeline.md").read_text(encoding="utf-8"))
+    assert cited and [name for name in cited if f"def {name}(" not in tests] == []
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 1), (["--overwrite"], 0)])
+def test_prepare_spares_an_edited_config(cli, tmp_path, flags, status):
+    arguments = "prepare", write_table(tmp_path / "table", toy_rows(9)), "-o", tmp_path
+    assert cli(*arguments)[0] == cli(*arguments)[0] == 0
+    (tmp_path / "config.yaml").write_text("mine")
+    assert cli(*arguments, *flags)[0] == status
+    assert ((tmp_path / "config.yaml").read_text() == "mine") == bool(status)
