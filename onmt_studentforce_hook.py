@@ -21,7 +21,11 @@ class _Finder:
     ) -> "ModuleSpec | None":
         if name != "onmt" or os.environ.get("ONMT_STUDENTFORCE", "").lower() in ("off", "0"):
             return None
-        others = (finder for finder in sys.meta_path if not isinstance(finder, _Finder))
+        others = (
+            finder
+            for finder in sys.meta_path
+            if finder is not self and hasattr(finder, "find_spec")
+        )
         spec = next(filter(None, (finder.find_spec(name, None) for finder in others)), None)
         if spec is None or spec.loader is None or spec.origin is None:
             return spec

@@ -1,25 +1,22 @@
 """Fills in a table's forms, and keeps everything else in it as it is."""
 
-import codecs
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
 
 from onmt_studentforce.api.inflector import Inflector, Prediction
-from onmt_studentforce.data.grid import BOM, Dialect, Record, is_workbook, name_of
-from onmt_studentforce.data.rows import Row, make_row
+from onmt_studentforce.api.paradigms import expand_paradigms
+from onmt_studentforce.data.grid import Record, is_workbook, name_of
+from onmt_studentforce.data.output import Change, write_table
 from onmt_studentforce.data.table import TableStream, open_table
-from onmt_studentforce.data.tags import Tags, parse_tags
+from onmt_studentforce.data.workbook import update_workbook
 from onmt_studentforce.errors import InputError
-from onmt_studentforce.files import replacing
 from onmt_studentforce.iterate import chunks
 
-Change = tuple[Record, list[str]]  # A record and its new cells.
 CHUNK = 10_000
 
 
@@ -59,16 +56,13 @@ def fill_table(
         def stream() -> TableStream:
             return open_table(path, reading, name_of(table))
 
-        in_place = (
-            bool(output)
-            and Path(output or "").exists()
-            and path.exists()
-            and path.samefile(output or "")
+        in_place = path.exists() and bool(
+            output and Path(output).exists() and path.samefile(output)
         )
         if options.paradigm:
             if in_place:
                 raise InputError(f"--paradigm writes a new table, which must not replace {table}")
-            source = _paradigms(model, stream(), options.pos or "")
+            source = expand_paradigms(model, stream(), options.pos or "")
         else:
             has_gaps = _survey(model, stream(), options.all, warn)
             if not has_gaps and not options.all:
@@ -77,7 +71,12 @@ def fill_table(
                 warn(f"{name_of(table)} has no missing forms, so all forms are predicted anew.")
                 options = replace(options, all=True)
             source = stream()
-        _write(_Filler(model, source, options), path, output, options)
+        filler = _Filler(model, source, options)
+        if output and is_workbook(output) and is_workbook(path) and not options.paradigm:
+            update_workbook(path, output, filler.changes(append=True))
+        else:
+            dialect = None if is_workbook(path) else source.dialect
+            write_table(output, filler.changes(), dialect, options.encoding)
 
 
 def _survey(
@@ -98,34 +97,6 @@ def _survey(
     if len(reported) > 50:
         warn(f"Training never saw {len(reported) - 50} more of the tags.")
     return has_gaps
-
-
-def _paradigms(model: Inflector, table: TableStream, pos: str) -> TableStream:
-    """A table with a row for each lemma and tag set. The forms that are given stay."""
-    given: dict[tuple[str, Tags], Row] = {}
-    lemmas: dict[tuple[str, str], list[str]] = {}
-    for row in table.read().rows:
-        try:
-            tag_sets = model.tag_sets(row.written_tags or pos)
-        except InputError as error:
-            raise InputError(f"{table.name}, line {row.line}: {error}") from None
-        lemmas.setdefault((row.lemma, tag_sets[0]), tag_sets)
-        if row.form:
-            given[row.key] = row
-    roles = [role for role in dict.fromkeys(model.description.columns) if role != "-"]
-
-    def records() -> Iterator[Record]:
-        if table.header:
-            yield Record(0, roles)
-        for line, ((lemma, _), tag_sets) in enumerate(lemmas.items(), 1):
-            for tags in tag_sets:
-                row = given.get((lemma, parse_tags(tags))) or make_row(
-                    lemma, "", tags, table.name, line
-                )
-                cells = {"lemma": lemma, "form": row.form, "tags": tags}
-                yield Record(line, [cells[role] for role in roles])
-
-    return TableStream(table.name, table.dialect, records(), model.read_options(roles, "utf-8"))
 
 
 class _Filler:
@@ -189,38 +160,3 @@ class _Filler:
             ]
             extra[: len(cells)] = cells
         return self._widened(record, column, prediction.form if prediction else None, extra)
-
-
-def _write(filler: _Filler, source: Path, output: str | None, options: FillOptions) -> None:
-    dialect, encoding = filler.table.dialect, options.encoding
-    if output and is_workbook(output):
-        from onmt_studentforce.data.workbook import update_workbook, write_workbook
-
-        if is_workbook(source) and not options.paradigm:
-            update_workbook(source, output, filler.changes(append=True))
-        else:
-            write_workbook(output, (cells for _, cells in filler.changes()))
-    elif output:
-        if is_workbook(source) and output.lower().endswith(".csv"):
-            dialect = Dialect(",", bom=True)  # Without the mark, Excel misreads UTF-8.
-        with replacing(output) as file:
-            _write_text(file, filler.changes(), dialect, encoding)
-    else:
-        _write_text(sys.stdout.buffer, filler.changes(), dialect, encoding)
-
-
-def _write_text(file: BinaryIO, changes: Iterable[Change], dialect: Dialect, encoding: str) -> None:
-    encode = codecs.getincrementalencoder(encoding)().encode
-    file.write(encode(BOM * dialect.bom))
-    for record, cells in changes:
-        try:
-            file.write(
-                encode(
-                    record.text if cells is record.cells and record.text else dialect.format(cells)
-                )
-            )
-        except UnicodeEncodeError as error:
-            character = error.object[error.start]
-            raise InputError(
-                f"line {record.line}: {encoding} has no {character!r}: save the table as UTF-8"
-            ) from None

@@ -1,4 +1,4 @@
-"""Which column is which: from the user, the header or the content."""
+"""Which column is which: as the user says, or as the content shows."""
 
 import re
 from collections import Counter
@@ -8,27 +8,12 @@ from itertools import combinations
 
 from rapidfuzz.distance import Indel
 
-from onmt_studentforce.data.rows import clean, looks_spaced
+from onmt_studentforce.data.rows import looks_spaced
 from onmt_studentforce.data.tags import looks_like_tags, parse_tags
 from onmt_studentforce.errors import InputError
 
-# Header names for each role, without spaces or punctuation. The first group wins over the second.
-_NAMES = {
-    "lemma": (
-        "lemma lemmas lemmata lexeme citationform dictionaryform baseform headword",
-        "base stem root infinitive source src input word spelling orthography grapheme graphemes",
-    ),
-    "form": (
-        "form forms inflected inflectedform inflectedword wordform surfaceform targetform",
-        "inflection surface target tgt output word prediction predicted "
-        "pronunciation phones phonemes ipa transcription",
-    ),
-    "tags": (
-        "tags tag features feats msd tagset featurebundle unimorph",
-        "feature morphology morph analysis grammar inflection gloss",
-    ),
-}
 Cells = Sequence[str]
+_NUMBER = re.compile(r"[-+\d.,e]*\d")
 
 
 class Ambiguous(InputError):
@@ -61,6 +46,10 @@ class Columns:
         return cls(names.index("lemma"), names.index("form") if "form" in names else None, tags)
 
     @property
+    def used(self) -> list[int]:
+        return [i for i, role in enumerate(self.roles) if role != "-"]
+
+    @property
     def roles(self) -> list[str]:
         """The inverse of `parse`."""
         named = {self.lemma: "lemma"} | dict.fromkeys(self.tags, "tags")
@@ -68,86 +57,39 @@ class Columns:
         return [named.get(i, "-") for i in range(max(named) + 1)]
 
 
-def _plain(cell: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", clean(cell).lower())
+def transpose(rows: Sequence[Cells], least: int = 0) -> list[list[str]]:
+    """The columns, at least `least` of them, with short rows filled up."""
+    width = max([least, *map(len, rows)])
+    return [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
 
 
-def from_header(cells: Cells, name: str, alone: bool = False) -> Columns | None:
-    """None unless the row names two roles, or is `lemma` in a table of that column `alone`."""
-    names, found = [_plain(cell) for cell in cells], dict[str, list[int]]()
-    for rank in 0, 1:
-        for role, groups in _NAMES.items():
-            taken = [i for columns in found.values() for i in columns]
-            matches = [
-                i for i, x in enumerate(names) if x in groups[rank].split() and i not in taken
-            ]
-            if matches and role not in found:
-                found[role] = matches
-    if "lemma" not in found or any(re.search(r"\w;\w", cell) for cell in cells):
-        return None
-    if len(found) == 1:
-        return (
-            Columns(found["lemma"][0])
-            if alone and names[found["lemma"][0]] in ("lemma", "word")
-            else None
-        )
-    if len(set(filter(None, names))) < len(found):
-        return None
-    for role in "lemma", "form":
-        if len(found.get(role, ())) > 1:
-            raise Ambiguous(name, f"{len(found[role])} columns are headed as the {role}")
-    return Columns(
-        found["lemma"][0],
-        found["form"][0] if "form" in found else None,
-        tuple(found.get("tags", ())),
-    )
+def mostly(column: Cells, test: Callable[[str], object]) -> bool:
+    """Of the cells that are not empty."""
+    cells = list(filter(None, column))
+    return sum(bool(test(cell)) for cell in cells) > 0.6 * len(cells)
 
 
-def is_unknown_header(first: Cells, rest: Sequence[Cells], columns: Columns) -> bool:
-    """A first row in other words: its tags cell is like no other row's, or it names a role."""
-    cells = [*first, *[""] * len(columns.roles)]
-    named = any(
-        _plain(cell) in _NAMES[role][0].split()
-        for cell, role in zip(cells, columns.roles, strict=False)
-        if role != "-"
-    )
-    if not columns.tags:
-        return named and _plain(cells[columns.lemma]) not in "".join(
-            map(_plain, cells[columns.lemma + 1 :])
-        )
-    own = cells[columns.tags[0]]
-    others = [row[columns.tags[0]] for row in rest if len(row) > columns.tags[0]]
-    if (
-        not own
-        or looks_like_tags(own)
-        or set(parse_tags(own)) & {t for x in others for t in parse_tags(x)}
-    ):
-        return False
-    return named or (bool(others) and sum(map(looks_like_tags, others)) >= 0.9 * len(others))
+def likeness(first: Cells, second: Cells) -> float:
+    """The mean similarity of two columns, from 0 to 1, where both are filled."""
+    pairs = [pair for pair in zip(first, second, strict=True) if all(pair)]
+    return sum(Indel.normalized_similarity(*pair) for pair in pairs) / max(len(pairs), 1)
 
 
 def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -> Columns:
     """`rows` are cleaned. Columns that are empty or hold numbers have no role."""
-    width = max(map(len, rows))
-    table = [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
+
+    def is_tags(cell: str) -> bool:
+        return looks_like_tags(cell) or known_tags >= {*parse_tags(cell)} != set()
+
+    table = transpose(rows)
     filled = [list(filter(None, column)) for column in table]
-
-    def mostly(column: int, test: Callable[[str], object]) -> bool:
-        return sum(bool(test(x)) for x in filled[column]) > 0.6 * len(filled[column])
-
-    used = [
-        i for i in range(width) if filled[i] and not mostly(i, re.compile(r"[-+\d.,e]*\d$").match)
-    ]
-    tags = [
-        i
-        for i in used
-        if mostly(i, lambda x: looks_like_tags(x) or known_tags >= {*parse_tags(x)} != set())
-    ]
+    used = [i for i, cells in enumerate(filled) if cells and not mostly(cells, _NUMBER.fullmatch)]
+    tags = [i for i in used if mostly(filled[i], is_tags)]
     words = [i for i in used if i not in tags]
     if not tags and len(words) == 3:  # Tags of the user's own: few, and unlike the two words.
-        pair = max(combinations(words, 2), key=lambda p: _likeness(table[p[0]], table[p[1]]))
+        pair = max(combinations(words, 2), key=lambda p: likeness(table[p[0]], table[p[1]]))
         (other,) = set(words) - set(pair)
-        if 1 < len(set(filled[other][1:])) <= len(rows) / 2 or mostly(other, str.isupper):
+        if 1 < len(set(filled[other][1:])) <= len(rows) / 2 or mostly(filled[other], str.isupper):
             tags, words = [other], list(pair)
     if len(tags) > 1:
         raise Ambiguous(name, f"columns {_listed(tags)} all look like tags (are the tags quoted?)")
@@ -160,7 +102,7 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
     if len(words) > 2:
         raise Ambiguous(name, f"columns {_listed(words)} all look like words")
     if len(words) == 1:
-        empty = [i for i in range(words[0], width) if not filled[i]]
+        empty = [i for i in range(words[0], len(table)) if not filled[i]]
         return Columns(words[0], empty[0] if empty else None, tuple(tags))
     if _second_is_lemma(table[words[0]], table[words[1]], table[tags[0]] if tags else [], name):
         words.reverse()
@@ -169,10 +111,6 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
 
 def _listed(columns: list[int]) -> str:
     return ", ".join(str(i + 1) for i in columns)
-
-
-def _likeness(first: Cells, second: Cells) -> float:
-    return sum(map(Indel.normalized_similarity, first, second))
 
 
 def _second_is_lemma(first: Cells, second: Cells, tags: Cells, name: str) -> bool:

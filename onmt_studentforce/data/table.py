@@ -8,11 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from onmt_studentforce.data.columns import (
-    Ambiguous,
     Columns,
-    from_content,
-    from_header,
-    is_unknown_header,
 )
 from onmt_studentforce.data.grid import (
     SAMPLE,
@@ -23,24 +19,13 @@ from onmt_studentforce.data.grid import (
     read_lines,
     split_lines,
 )
+from onmt_studentforce.data.layout import ReadOptions, find_layout
 from onmt_studentforce.data.rows import Row, clean, looks_spaced, make_row
 from onmt_studentforce.data.tags import looks_like_tags
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.limits import MAX_ROWS
 
 Source = str | os.PathLike[str] | Iterable[Any]
-_TITLE_ROWS = 30  # A header is looked for among this many filled rows.
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """`columns` is the user's word. `fallback` is used where the content leaves them ambiguous."""
-
-    columns: str | Sequence[str] | None = None
-    encoding: str = "utf-8"
-    fallback: Columns | None = None
-    known_tags: frozenset[str] = frozenset()  # recognised as tags, whatever they look like
-    needs_tags: bool = True  # in each row, if the table has a column for them
 
 
 @dataclass(frozen=True)
@@ -89,8 +74,7 @@ class TableStream:
         if not filled:
             raise InputError(f"{name} is empty")
         self._records = chain(head, records)
-        self.header: Record | None = None
-        data = self._find_layout(filled)
+        self.header, self.columns, data = find_layout(filled, name, options)
         if not data:
             raise InputError(f"{name} has a header but no rows")
         self._first_line = data[0].line
@@ -102,69 +86,6 @@ class TableStream:
         self.spaced = form is not None and looks_spaced(
             ["".join(r.cells[form : form + 1]) for r in data]
         )
-
-    def _find_layout(self, filled: list[Record]) -> list[Record]:
-        """Set `header` and `columns`, and return the records below the title and the header."""
-        given = Columns.parse(self._options.columns) if self._options.columns else None
-        narrow = sum(sum(map(bool, r.cells)) == 1 for r in filled) > len(filled) / 2
-        for i, record in enumerate(filled[:_TITLE_ROWS]):
-            try:
-                named = from_header(record.cells, self.name, alone=narrow and i == 0)
-            except Ambiguous:
-                if not given:
-                    raise
-                named = given
-            if named:
-                self.header, data = record, filled[i + 1 :]
-                self.columns = given or self._complete(named, data)
-                return data
-            if not _is_title(record.cells) and (narrow or any(map(looks_like_tags, record.cells))):
-                break
-        titles = 0
-        while not narrow and titles + 1 < len(filled) and _is_title(filled[titles].cells):
-            titles += 1
-        data = filled[titles:]
-        try:
-            self.columns = given or from_content(
-                [r.cells for r in data], self.name, self._options.known_tags
-            )
-        except Ambiguous:
-            roles = self._options.fallback.roles if self._options.fallback else []
-            width = max(len(record.cells) for record in data)
-            if width < len(roles):
-                roles = [role for role in roles if role != "form"]
-            if not 0 < len(roles) <= width:
-                raise
-            self.columns = Columns.parse(roles)
-        if is_unknown_header(data[0].cells, [r.cells for r in data[1:]], self.columns):
-            self.header = data.pop(0)
-        elif not self.columns.tags:  # Here a lone word is a row that lacks its form.
-            data = [r for r in filled[:titles] if " " not in "".join(r.cells)] + data
-        return data
-
-    def _complete(self, named: Columns, data: list[Record]) -> Columns:
-        """Roles that the header gives no known name are looked for in the content."""
-        assert self.header
-        spare = [
-            i
-            for i, role in enumerate(
-                (named.roles + ["-"] * len(self.header.cells))[: len(self.header.cells)]
-            )
-            if role == "-"
-        ]
-        cells = {i: [r.cells[i] for r in data if i < len(r.cells) and r.cells[i]] for i in spare}
-        tags = [i for i in spare if sum(map(looks_like_tags, cells[i])) > 0.6 * len(cells[i])]
-        if not named.tags:
-            named = replace(named, tags=tuple(tags))
-            unexplained = [
-                i for i in spare if i not in tags and 1 < len(set(cells[i])) <= len(cells[i]) / 2
-            ]
-            keys = {
-                tuple(r.cells[i] for i in (named.lemma, *tags) if i < len(r.cells)) for r in data
-            }
-            if unexplained and len(keys) < 0.9 * len(data):
-                raise Ambiguous(self.name, f"column {unexplained[0] + 1} may hold tags")
-        return named
 
     def __iter__(self) -> Iterator[tuple[Record, Row | None]]:
         """Every record, with its row if it is one: titles, headers and blank lines are not."""
@@ -178,7 +99,11 @@ class TableStream:
                 yield record, None
                 continue
             limit = len(header) if header else self.width
-            if len(cells) > limit and clean("".join(cells[limit:])):
+            # Past a tab, that is a note in a column with no heading, unless the row has slipped.
+            beyond = clean(" ".join(cells[limit:]))
+            if beyond and (
+                self.dialect.delimiter != "\t" or looks_like_tags(beyond) or len(cells) > self.width
+            ):
                 raise InputError(
                     f"{self.name}, line {record.line}: {len(cells)} cells where the table has "
                     f"{limit} columns; a cell that holds {self.dialect.delimiter!r} needs quotes"
@@ -210,10 +135,6 @@ def _is_comment(cells: Sequence[str]) -> bool:
         and cells[0].startswith(("# ", "```"))
         and not any(map(looks_like_tags, cells[1:]))
     )
-
-
-def _is_title(cells: Sequence[str]) -> bool:
-    return sum(map(bool, cells)) == 1
 
 
 def open_table(source: Source, options: ReadOptions, name: str | None = None) -> TableStream:

@@ -27,6 +27,15 @@ def apply_defaults(opt: Any, given: set[str], stored: Any) -> None:
     risk = bool(getattr(opt, "risk_samples", 0))
     batch_size = opt.batch_size if "batch_size" in given else None
     defaults = architecture(opt.decoder_type) | schedule(opt.decoder_type, rows, batch_size, risk)
+    # A longer run is validated less often, and frequent validation does not cut patience short.
+    steps = max(
+        defaults["train_steps"], min(opt.train_steps, 10_000) if "train_steps" in given else 0
+    )
+    defaults["valid_steps"] = defaults["report_every"] = steps // 20
+    if "valid_steps" in given:
+        if opt.valid_steps < 1:
+            raise InputError("-valid_steps must be at least 1")
+        defaults["early_stopping"] = max(10, steps // 2 // opt.valid_steps)
     # Where one of two sizes is set, the other follows it.
     pairs = [COVERS["word_vec_size"]] + [COVERS["layers"]] * (opt.decoder_type == "pointer")
     for first, second in pairs:

@@ -87,7 +87,8 @@ class SmallDataTrainer(Trainer):
         self._validated = -1
         if isinstance(optim._optimizer, torch.optim.Adam):
             for group in optim._optimizer.param_groups:
-                group["fused"] = self.network.device.type == "cpu" and torch.__version__ >= "2.4"
+                can_fuse = self.network.device.type == "cpu" and torch.__version__ >= "2.4"
+                group["fused"] = can_fuse or None
 
     def train(
         self,
@@ -140,7 +141,7 @@ class SmallDataTrainer(Trainer):
             if _identity(model.network) == _identity(self.network):
                 model.load_state_dict(stored, device=self.network.device)
                 self.best.scores, _ = self._decode(model.network, dev)
-                self.best.step = min(stored["optim"]["training_step"] - 1, self._step())
+                self.best.step = stored["optim"]["training_step"] - 1 if stored["optim"] else 0
         self.validate(dev)
         self.best.stale = 0
 

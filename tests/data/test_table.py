@@ -56,6 +56,7 @@ SHAPES = {
     "form first, by header": [(b, c, a) for a, b, c in [HEADER, *ROWS]],
     "other columns": [(str(i), *row, "a note, or two") for i, row in enumerate([HEADER, *ROWS])],
     "notes of two lines": [(*HEADER, "note"), *((*row, 'a "b"\nc') for row in ROWS)],
+    "form in other words": [("lemma", "Flexion", "tags"), *ROWS],
     "numbered": [(str(i), *row) for i, row in enumerate(ROWS)],
     "empty columns": [("", *row, "") for row in ROWS],
     "stray spaces": [(f" {a}", f"{b.replace(' ', '  ')}\u00a0", f"{c} ") for a, b, c in ROWS],
@@ -160,6 +161,17 @@ def test_lemmas_with_an_ending_may_be_longer_than_their_forms(tmp_path):
         )
     ]
     assert read(tmp_path, text(rows))[0] == ("hablar", "hablo", ("1", "V"))
+
+
+def test_a_first_row_with_a_rare_tag_is_no_header(tmp_path):
+    assert read(tmp_path, text([("go", "went", "AOR"), *ROWS])) == [
+        ("go", "went", ("AOR",)),
+        *CLEAN,
+    ]
+
+
+def test_a_note_needs_no_heading(tmp_path):
+    assert read(tmp_path, text([HEADER, (*ROWS[0], "check this"), *ROWS[1:]])) == CLEAN
 
 
 def test_tables_of_phones(tmp_path):

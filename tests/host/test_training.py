@@ -93,6 +93,11 @@ def test_early_stopping_and_rotation_keep_the_best(tmp_path):
     assert checkpoint(tmp_path / "model_best.pt")["optim"]["training_step"] == 3 + 1
 
 
+def test_frequent_validation_does_not_shorten_patience(tmp_path):
+    train(corpus(tmp_path), TINY, "-learning_rate 1e-9 -train_steps 15 -valid_steps 1")
+    assert (tmp_path / "model_step_15.pt").exists()
+
+
 def test_the_users_stopping_criterion_wins(tmp_path):
     log = train(
         corpus(tmp_path), TINY, "-train_steps 12 -early_stopping 1 -early_stopping_criteria ppl"
