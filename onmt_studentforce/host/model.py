@@ -4,7 +4,7 @@ from typing import Any
 
 from onmt.constants import DefaultTokens
 from onmt.models import NMTModel
-from torch import nn
+from torch import Tensor, nn
 
 from onmt_studentforce.data.vocabulary import Vocabulary
 from onmt_studentforce.host.options import counter_settings, tag_prefix
@@ -50,6 +50,7 @@ class HostModel(NMTModel):
         vars(network)["attentional"] = False  # The host's ensemble asks.
         super().__init__(encoder=nn.Identity(), decoder=network)
         self.generator = nn.Identity()
+        self.unaveraged: list[Tensor] = []  # from a checkpoint that holds averaged weights
 
     @property
     def network(self) -> Network:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from random import Random
@@ -19,6 +18,7 @@ from onmt.utils.scoring_utils import ScoringPreparator
 
 from onmt_studentforce.data.augment import Augmenter
 from onmt_studentforce.data.vocabulary import Example
+from onmt_studentforce.host.average import RunningAverage
 from onmt_studentforce.host.best import BestCheckpoint
 from onmt_studentforce.host.corpus import Corpora
 from onmt_studentforce.host.model import HostModel
@@ -84,6 +84,8 @@ class SmallDataTrainer(Trainer):
         self.best = BestCheckpoint(saver, opt.early_stopping)
         rates = getattr(opt, "made_up_rate", 0), getattr(opt, "unseen_rate", UNSEEN_RATE)
         self.augment = Augmenter(self.network.vocabulary, *rates)
+        self.average = RunningAverage(model, optim, opt.average_decay)
+        self.moving_average = self.average.values
         self._validated = -1
         if isinstance(optim._optimizer, torch.optim.Adam):
             for group in optim._optimizer.param_groups:
@@ -114,7 +116,7 @@ class SmallDataTrainer(Trainer):
                 batches = train_iter.batches(self.seed, done * self.accum_count)
                 super().train(batches, train_steps, save_checkpoint_steps, valid_iter, valid_steps)
             if valid_iter is None:
-                with self._averaged():
+                with self.average.in_use():
                     self.best.save()
                 logger.info(f"With no validation corpus, {self.best.path} is the last model.")
                 return
@@ -157,12 +159,9 @@ class SmallDataTrainer(Trainer):
     ) -> None:
         # Each step has its own seed, so a resumed run draws what an unbroken one would.
         random = Random(f"{self.seed} step {self._step()}")
-        seed = (
-            torch.default_generator.manual_seed
-            if self.network.device.type == "cpu"
-            else torch.manual_seed
-        )
-        seed(random.getrandbits(62))
+        torch.default_generator.manual_seed(seed := random.getrandbits(62))
+        if self.network.device.type == "cuda":
+            torch.cuda.manual_seed(seed)
         samples = getattr(self.opt, "risk_samples", 0)
         forcing = forcing_at(self.opt, self.optim.training_step)
         if (
@@ -194,23 +193,8 @@ class SmallDataTrainer(Trainer):
             torch._foreach_mul_(weights, 1 - shrink * self.optim.learning_rate())
         self.optim.step()
 
-    @torch.no_grad()
     def _update_average(self, step: int) -> None:
-        """The host's average, in place."""
-        weights = list(self.model.parameters())
-        self.moving_average: list[torch.Tensor] = self.moving_average or [
-            w.clone() for w in weights
-        ]
-        torch._foreach_lerp_(self.moving_average, weights, max(self.average_decay, 9 / (step + 10)))
-
-    @contextmanager
-    def _averaged(self) -> Iterator[None]:
-        pairs = list(zip(self.model.parameters(), self.moving_average or (), strict=False))
-        for weight, average in pairs:
-            weight.data, average.data = average.data, weight.data
-        yield
-        for weight, average in pairs:
-            weight.data, average.data = average.data, weight.data
+        self.average.update(step)
 
     def _decode(self, network: Network, dev: Corpora) -> tuple[Scores, list[tuple[str, ...]]]:
         """Greedy, with no gold history. Only an output that is already wrong is cut short."""
@@ -225,7 +209,7 @@ class SmallDataTrainer(Trainer):
 
     def validate(self, valid_iter: Corpora, moving_average: Any = None) -> Statistics:
         step = self._validated = self._step()
-        with self._averaged():
+        with self.average.in_use():
             scores, words = self._decode(self.network, valid_iter)
             statistics = self._token_statistics(valid_iter)
             is_best = self.best.offer(scores, step)

@@ -10,6 +10,7 @@ from onmt.inputters.inputter import dict_to_vocabs
 from torch import nn
 
 from onmt_studentforce.errors import InputError
+from onmt_studentforce.host.average import UNAVERAGED
 from onmt_studentforce.host.model import HostModel, vocabulary
 from onmt_studentforce.host.options import counter_settings, has_our_decoder
 
@@ -36,7 +37,10 @@ def build_model(
         _move_to_new_vocabulary(checkpoint, fresh())
         model_opt = copy(model_opt)
         model_opt.update_vocab = False
-    return host(model_opt, opt, vocabs, checkpoint, device)
+    model = host(model_opt, opt, vocabs, checkpoint, device)
+    if has_our_decoder(opt) and opt.reset_optim in ("none", "keep_states"):
+        model.unaveraged = checkpoint["optim"].get(UNAVERAGED, [])
+    return model
 
 
 def _add_counter(weights: dict[str, torch.Tensor], model: nn.Module) -> None:

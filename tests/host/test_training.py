@@ -52,7 +52,7 @@ def test_the_log_and_tensorboard_show_our_figures(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_resumed_run_is_the_unbroken_run(tmp_path, kind):
-    flags = f"-decoder_type {kind} -average_decay 0 -batch_size 70"
+    flags = f"-decoder_type {kind} -batch_size 70"
     train(
         corpus(tmp_path),
         TINY,
