@@ -19,7 +19,10 @@ from onmt_studentforce.experiments.recipe import load_recipe
 from onmt_studentforce.experiments.sources import Sources
 from onmt_studentforce.workers import cores
 
-SECTIONS = ["pointer", "monotonic", "scaling", "stock", "accuracy"]
+ROUNDS = 3  # A shared machine is noisy, so close rivals take turns, and the best round counts.
+FORCED = {"student_forcing": 0.3, "counter": "s"}
+TRAINING_COLUMNS = "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB"
+SECTIONS = ["pointer", "prediction", "monotonic", "scaling", "stock", "accuracy"]
 
 
 def row(*cells: Any) -> None:
@@ -48,11 +51,7 @@ def training_row(name: str, size: str, result: Measurement, ours: Measurement) -
 def paper(recipe: str, size: str) -> dict[str, Any]:
     system = load_recipe(recipe)["systems"][recipe]
     options = system["options"] | system["by_size"][size] | {"valid_steps": 10**9}
-    return {
-        k: v
-        for k, v in options.items()
-        if k not in ("epochs", "valid_epochs", "train_steps", "unseen_rate", "weight_shrink")
-    }
+    return {k: v for k, v in options.items() if k not in ("epochs", "valid_epochs", "train_steps")}
 
 
 def ceiling(rows: list[Row], options: dict[str, Any]) -> tuple[float, float]:
@@ -87,50 +86,60 @@ class Benchmark:
         return read_table(self.sources.path(f"conll2018/{name}")).rows
 
     def pointer(self) -> None:
-        heading("Pointer-generator", "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB")
-        trained: dict[str, Any] = {}
+        heading("Pointer-generator", *TRAINING_COLUMNS)
         notes = []
-        for size, batch, steps in ("low", 50, 300), ("medium", 64, 20):
-            rows, options = (
-                self.rows(f"finnish-train-{size}"),
-                paper("pointer", size) | {"batch_size": batch},
-            )
-            plugin, stock = Onmt(self.work, rows), Onmt(self.work, rows, "off")
-            peer = Yoyodyne(self.yoyodyne, self.work, rows, "PointerGeneratorLSTMModel", options)
-            ours = plugin.train(**options, student_forcing=0, train_steps=max(steps, 60))
-            training_row("This plugin, P = 0", size, ours, ours)
-            forced = Onmt(self.work, rows).train(
-                **options, student_forcing=0.3, counter="s", train_steps=max(steps, 60)
-            )
-            training_row("This plugin, P = 0.3, counter `s`", size, forced, ours)
-            short = min(steps, 60)
-            training_row(
-                "This plugin's plain path",
-                size,
-                Onmt(self.work, rows, "plain").train(**options, train_steps=short),
-                ours,
-            )
-            training_row(
-                "OpenNMT-py, `-copy_attn`",
-                size,
-                Onmt(self.work, rows, "off").train(**options, copy_attn=True, train_steps=short),
-                ours,
-            )
-            training_row(
-                "OpenNMT-py, no copying", size, stock.train(**options, train_steps=steps), ours
-            )
-            training_row("yoyodyne", size, peer.train(steps), ours)
-            gflops, limit = ceiling(rows, options)
-            notes.append(
-                f"{size}: {gflops:.0f} GFLOPS allow {limit:.3g} steps/s; "
-                f"we reach {ours.steps_per_second / limit:.0%}."
-            )
-            trained = trained or {
-                "This plugin": plugin,
-                "OpenNMT-py, no copying": stock,
-                "yoyodyne": peer,
+        for size, batch, steps, slow_steps in ("low", 50, 300, 40), ("medium", 64, 48, 20):
+            rows = self.rows(f"finnish-train-{size}")
+            options = paper("pointer", size) | {"batch_size": batch, "train_steps": steps}
+            few = options | {"train_steps": slow_steps}
+            rivals = {
+                "This plugin, P = 0": ("on", options | {"student_forcing": 0}),
+                "This plugin, P = 0.3, counter `s`": ("on", options | FORCED),
+                "OpenNMT-py, `-copy_attn`": ("off", few | {"copy_attn": True}),
+                "OpenNMT-py, no copying": ("off", few),
             }
+            rounds = [
+                {
+                    name: Onmt(self.work, rows, switch).train(**given)
+                    for name, (switch, given) in rivals.items()
+                }
+                for _ in range(ROUNDS)
+            ]
+            results = {
+                name: max((r[name] for r in rounds), key=lambda m: m.steps_per_second)
+                for name in rivals
+            }
+            results["This plugin's plain path"] = Onmt(self.work, rows, "plain").train(**few)
+            results["yoyodyne"] = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options).train(
+                slow_steps
+            )
+            ours = results["This plugin, P = 0"]
+            for name, result in results.items():
+                training_row(name, size, result, ours)
+            gflops, limit = ceiling(rows, options)
+            share = ours.steps_per_second / limit
+            notes.append(
+                f"{size}: {gflops:.0f} GFLOPS allow {limit:.3g} steps/s; ours is {share:.0%}."
+            )
         print("\n" + "\n".join(notes))
+
+    def _yoyodyne(self, rows: list[Row], model: str, options: dict[str, Any]) -> Yoyodyne:
+        return Yoyodyne(self.yoyodyne, self.work, rows, model, options)
+
+    def prediction(self) -> None:
+        """Each system first trains until its outputs are about as long as words."""
+        rows, steps = self.rows("finnish-train-low"), 200
+        options = paper("pointer", "low") | {"batch_size": 50}
+        plugin, stock = Onmt(self.work, rows), Onmt(self.work, rows, "off")
+        peer = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options)
+        plugin.train(**options, train_steps=steps)
+        stock.train(**options, train_steps=steps)
+        peer.train(steps)
+        trained: dict[str, Onmt | Yoyodyne] = {
+            "This plugin": plugin,
+            "OpenNMT-py, no copying": stock,
+            "yoyodyne": peer,
+        }
         heading("10,000 words, beam 5", "Words/s", "Peak MB", "Mean output length")
         words = self.rows("finnish-train-high")
         for name, system in trained.items():
@@ -138,7 +147,7 @@ class Benchmark:
             row(name, len(words) / result.seconds, result.megabytes, length)
 
     def monotonic(self) -> None:
-        heading("Monotonic models", "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB")
+        heading("Monotonic models", *TRAINING_COLUMNS)
         for size in "low", "medium":
             rows, options = self.rows(f"finnish-train-{size}"), paper("hard", size)
             for kind, model in ("hard", "HardAttentionLSTMModel"), ("edit", "TransducerLSTMModel"):
@@ -149,7 +158,7 @@ class Benchmark:
                 training_row(
                     f"yoyodyne's {model}",
                     size,
-                    Yoyodyne(self.yoyodyne, self.work, rows, model, options).train(20),
+                    self._yoyodyne(rows, model, options).train(15),
                     ours,
                 )
 
@@ -225,7 +234,7 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     options = parser.parse_args()
-    if {"pointer", "monotonic"} & set(options.only):
+    if {"pointer", "prediction", "monotonic"} & set(options.only):
         install_yoyodyne(options.yoyodyne, torch.__version__.split("+")[0])
     print(f"torch {torch.__version__}, one thread")
     with tempfile.TemporaryDirectory() as work:

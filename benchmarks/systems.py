@@ -13,6 +13,7 @@ from onmt_studentforce.data.corpus import write_corpus
 from onmt_studentforce.data.rows import Row
 
 BIN = Path(sys.executable).parent
+OPTIONS_OF_OURS = ("decoder_type", "unseen_rate", "weight_shrink")
 YOYODYNE = "yoyodyne==0.5.27"
 
 
@@ -32,6 +33,8 @@ class Onmt:
 
     def train(self, **options: Any) -> Measurement:
         path = self.folder / "benchmark.yaml"
+        if self.switch == "off" and options.get("decoder_type") == "pointer":
+            options = {k: v for k, v in options.items() if k not in OPTIONS_OF_OURS}
         path.write_text(yaml.safe_dump(self.config | {"report_every": 1} | options))
         return measure([BIN / "onmt_train", "-config", path], ONMT_STUDENTFORCE=self.switch)
 

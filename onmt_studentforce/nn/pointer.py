@@ -38,7 +38,9 @@ class Memory(NamedTuple):
 
 
 def _batched_product(vectors: Tensor, matrices: Tensor, rows: Rows) -> Tensor:
-    """Multiply each row's vector (R, X) by its example's matrix (B, X, Y), copying no matrix."""
+    """Multiply each row's vector (R, X) by its example's matrix (B, X, Y), on a grid of slots."""
+    if 2 * len(vectors) < len(matrices):  # Most words have ended, so the grid would be empty.
+        return vectors[:, None].bmm(matrices[rows.source])[:, 0]
     place = rows.source * rows.width + rows.slot
     grid = vectors.new_zeros(len(matrices) * rows.width, vectors.size(1))
     grid = grid.index_copy_(0, place, vectors).unflatten(0, (-1, rows.width))
