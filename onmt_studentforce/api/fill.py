@@ -102,11 +102,10 @@ def _survey(
 class _Filler:
     def __init__(self, model: Inflector, table: TableStream, options: FillOptions) -> None:
         self.model, self.table, self.options = model, table, options
-        # A table with no form column gets one: where training had it, if it has the same others.
-        trained, self.form = model.description.columns, table.columns.form
-        self.new_column = table.width
-        if table.columns.roles == [role for role in trained if role != "form"] and not table.header:
-            self.new_column = trained.index("form")
+        # A table with no form column gets one: last, or after the lemma if training had it there.
+        self.form = table.columns.form
+        after_lemma = model.description.columns[:2] == ["lemma", "form"] and not table.header
+        self.new_column = table.columns.lemma + 1 if after_lemma else table.width
 
     def changes(self, append: bool = False) -> Iterator[Change]:
         """`append` puts a new form column last, whatever the training table's order."""

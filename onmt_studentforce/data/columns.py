@@ -91,7 +91,11 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
         (other,) = set(words) - set(pair)
         if 1 < len(set(filled[other][1:])) <= len(rows) / 2 or mostly(filled[other], str.isupper):
             tags, words = [other], list(pair)
-    if len(tags) > 1:
+    if used and mostly(filled[used[0]], _ends_in_a_tag):
+        raise InputError(f"{name}: separate the cells with tabs or commas, not with spaces")
+    if tags and tags[0] and set(spilled := trailing_tags(table, tags[0])) >= set(tags):
+        tags, words = spilled, [i for i in words if i not in spilled]
+    elif len(tags) > 1:
         raise Ambiguous(name, f"columns {_listed(tags)} all look like tags (are the tags quoted?)")
     if not words:
         raise Ambiguous(
@@ -107,6 +111,23 @@ def from_content(rows: Sequence[Cells], name: str, known_tags: frozenset[str]) -
     if _second_is_lemma(table[words[0]], table[words[1]], table[tags[0]] if tags else [], name):
         words.reverse()
     return Columns(words[0], words[1], tuple(tags))
+
+
+def trailing_tags(table: Sequence[Cells], first: int) -> list[int]:
+    """The column `first`, and the rest too if they are tags that split for want of quotes."""
+    rest = [i for i in range(first + 1, len(table)) if any(table[i])]
+    cells = [cell for i in rest for cell in table[i]]
+    spilled = all(mostly(table[i], _is_piece) for i in rest) and any(map(looks_like_tags, cells))
+    return [first, *rest] if spilled else [first]
+
+
+def _is_piece(cell: str) -> bool:
+    return cell.isupper() or cell in ("1", "2", "3", "4") or looks_like_tags(cell)
+
+
+def _ends_in_a_tag(cell: str) -> bool:
+    head, _, last = cell.rpartition(" ")
+    return head != head.upper() and last.isupper() and looks_like_tags(last)
 
 
 def _listed(columns: list[int]) -> str:

@@ -4,7 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from onmt_studentforce.data.columns import Ambiguous, Cells, Columns, likeness, mostly, transpose
+from onmt_studentforce.data.columns import (
+    Ambiguous,
+    Cells,
+    Columns,
+    likeness,
+    mostly,
+    trailing_tags,
+    transpose,
+)
 from onmt_studentforce.data.rows import clean, looks_spaced
 from onmt_studentforce.data.tags import looks_like_tags, parse_tags
 
@@ -54,9 +62,11 @@ def from_header(cells: Cells, name: str, alone: bool = False) -> Columns | None:
     )
 
 
-def complete_header(named: Columns, rows: Sequence[Cells], name: str) -> Columns:
+def complete_header(named: Columns, width: int, rows: Sequence[Cells], name: str) -> Columns:
     """Roles that the header gives no known name are looked for in the content."""
     table = transpose(rows, len(named.roles))
+    if named.tags == (width - 1,):
+        named = replace(named, tags=tuple(trailing_tags(table, width - 1)))
     spare = [i for i, column in enumerate(table) if any(column) and i not in named.used]
     if not named.tags:
         named = replace(named, tags=tuple(i for i in spare if mostly(table[i], looks_like_tags)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from onmt_studentforce.data.columns import Ambiguous, Columns, from_content
+from onmt_studentforce.data.columns import Ambiguous, Columns, from_content, mostly, transpose
 from onmt_studentforce.data.grid import Record
 from onmt_studentforce.data.headers import complete_header, from_header, is_unknown_header
 from onmt_studentforce.data.tags import looks_like_tags
@@ -43,7 +43,9 @@ def find_layout(filled: list[Record], name: str, options: ReadOptions) -> Layout
         if named:
             data = filled[i + 1 :]
             return Layout(
-                record, given or complete_header(named, [r.cells for r in data], name), data
+                record,
+                given or complete_header(named, len(record.cells), [r.cells for r in data], name),
+                data,
             )
         if not _has_one_cell(record) and (narrow or any(map(looks_like_tags, record.cells))):
             break
@@ -71,6 +73,9 @@ def _guess(rows: list[list[str]], name: str, options: ReadOptions) -> Columns:
         roles, width = options.fallback.roles if options.fallback else [], max(map(len, rows))
         if width < len(roles):
             roles = [role for role in roles if role != "form"]
-        if not 0 < len(roles) <= width:
+        spilled = "form" in roles and any(
+            mostly(column, looks_like_tags) for column in transpose(rows)[len(roles) :]
+        )
+        if spilled or not 0 < len(roles) <= width:
             raise
         return Columns.parse(roles)

@@ -98,7 +98,7 @@ class TableStream:
             if header and cells[0].strip() == header[0] and [clean(c) for c in cells] == header:
                 yield record, None
                 continue
-            limit = len(header) if header else self.width
+            limit = max(len(header), len(columns.roles)) if header else self.width
             # Past a tab, that is a note in a column with no heading, unless the row has slipped.
             beyond = clean(" ".join(cells[limit:]))
             if beyond and (

@@ -40,6 +40,7 @@ def join_tokens(tokens: Sequence[str], spaced: bool = False) -> str:
     symbols = (
         _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", token) if token[1:] else token
         for token in tokens
+        if not spaced or token != SPACE
     )
     return unicodedata.normalize("NFC", (" " if spaced else "").join(symbols))
 

@@ -31,6 +31,7 @@ def predict(cli, model, tmp_path):
     [
         ("kamo\t\tV;PST\n\nsip\tMINE\tN;PL\n", "kamo\tkamota\tV;PST\n\nsip\tMINE\tN;PL\n"),
         ("kamo\tV;PST\n", "kamo\tkamota\tV;PST\n"),
+        ("kamo;V;PST\n", "kamo;kamota;V;PST\n"),
         ("kamo\tpst;v\t\n", "kamo\tpst;v\tkamota\n"),
         (
             '\ufeffMy list\r\n\r\nnote;tags;lemma;form\r\n"a\nb";"V;FUT";kamo;\r\n'

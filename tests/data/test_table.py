@@ -127,7 +127,9 @@ def test_other_encodings_need_their_name(tmp_path):
         ),
         (text(ROWS) + "x" * 200_000, "line 8: over the limit"),
         (text([HEADER, *ROWS], ",") + 'a,"b,N\nc,d,N\n', "line 9: a quotation mark is not closed"),
-        ("lemma;form;tags\nwalk;walked;V;PST\n", "line 2: 4 cells .* needs quotes"),
+        ("lemma;tags;form\nwalk;V;PST;walked\n", "line 2: 4 cells .* needs quotes"),
+        ("walk walked V;PST\n", "not with spaces"),
+        ("walk V;PST\n", "not with spaces"),
         (text([(a, b, b + "x", c) for a, b, c in ROWS]), "ambiguous.*--columns"),
         (text([(f"{x}ed", x, "V;PST") for x in ("walk", "talk", "jump")]), "ambiguous.*--columns"),
         (text([("form", "lemma", "form"), *ROWS]), "ambiguous.*--columns"),
@@ -168,6 +170,11 @@ def test_a_first_row_with_a_rare_tag_is_no_header(tmp_path):
         ("go", "went", ("AOR",)),
         *CLEAN,
     ]
+
+
+@pytest.mark.parametrize("header", ["", "lemma;form;tags\n"])
+def test_tags_typed_last_with_semicolons_need_no_quotes(tmp_path, header):
+    assert read(tmp_path, header + "".join(";".join(row) + "\n" for row in ROWS)) == CLEAN
 
 
 def test_a_note_needs_no_heading(tmp_path):
