@@ -151,7 +151,7 @@ def slips(results: Sequence[Result]) -> Table:
             examples = (getattr(p.without[0], f"{kind}_example") for p in languages.values())
             rows.append(
                 [size, system, f"{kind}s", *(f"{n:.0f}" for n in counts)]
-                + [f"{100 * (1 - counts[1] / counts[0]):.0f}" if counts[0] else ""]
+                + [str(round(100 * (1 - counts[1] / counts[0]))) if counts[0] else ""]
                 + [
                     *(f"{x:.2f}" for x in lengths),
                     ", ".join(sorted(filter(str.isascii, filter(None, examples)), key=len)[:2]),

@@ -110,7 +110,7 @@ def test_the_counter_is_carried_through_beam_search(tmp_path, flags):
     searched = []
     forms = translate(
         tmp_path,
-        "-verbose -length_penalty none -max_length_ratio 0",
+        "-verbose -length_penalty none -max_length_ratio 0 -min_length 1",
         ["model_step_150.pt"],
         log=searched,
     )
