@@ -179,7 +179,11 @@ def parse_known_args(
 
 def near_misses(unknown: list[str]) -> Iterable[str]:
     """The host ignores flags and keys that it does not know, so a slip would go unnoticed."""
-    for argument, following in zip(unknown, [*unknown[1:], ""], strict=False):
+    for before, argument, following in zip(
+        ["", *unknown], unknown, [*unknown[1:], ""], strict=False
+    ):
+        if before.startswith("-") and "=" not in before and not argument.startswith("-"):
+            continue  # The value of somebody else's option.
         flag, _, value = argument.partition("=")
         name = flag.lstrip("-–—").replace("-", "_").lower()
         names = [*OPTIONS, "decoder_type"] if (value or following) in KINDS else list(OPTIONS)

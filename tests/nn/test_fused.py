@@ -68,6 +68,7 @@ def test_dropout_mask_has_its_rate_and_keeps_the_mean():
     assert (mask == 0).float().mean() == pytest.approx(0.3, abs=0.005)
 
 
+@pytest.mark.skipif(torch.__version__ < "2.4", reason="this torch lacks some meta kernels")
 @pytest.mark.parametrize("kind", ["pointer", "hard"])
 def test_training_reads_nothing_back_from_the_device(kind):
     """Meta tensors have no values: reading one, or mixing in a CPU tensor, raises."""
