@@ -210,14 +210,14 @@ class Benchmark:
             row(name, without, forced, f"{without / forced - 1:.0%}")
 
     def accuracy(self) -> None:
-        heading("English low, `pointer` with its defaults", "Dev accuracy of seeds 1 to 3", "Mean")
+        heading("English low, `pointer` with its defaults", "Dev accuracy of seeds 1 to 6", "Mean")
         for name, switch in ("fused", "on"), ("plain", "plain"):
             system = Onmt(
                 self.work, self.rows("english-train-low"), switch, self.rows("english-dev")
             )
             logs = [
                 system.train(seed=seed, student_forcing=0.3, counter="s").output
-                for seed in (1, 2, 3)
+                for seed in range(1, 7)
             ]
             scores = [float(re.findall(r"Best: .* accuracy ([\d.]+)", log)[0]) for log in logs]
             row(name, ", ".join(map(str, scores)), statistics.mean(scores))
