@@ -1,4 +1,4 @@
-"""The last step of training: weigh the networks, calibrate the confidence and score, on dev."""
+"""What the dev rows decide: the networks' weights, the confidence and the score."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ def weigh(accuracies: Sequence[float], count: int) -> list[float]:
 
 def finish(
     description: Description, weights: Mapping[str, bytes], dev: Sequence[Row]
-) -> tuple[Inflector, Evaluation]:
+) -> tuple[Description, Evaluation]:
     shares = weigh([member.dev_accuracy for member in description.members], len(dev))
     members = [
         replace(m, weight=share) for m, share in zip(description.members, shares, strict=True)
@@ -40,4 +40,4 @@ def finish(
         dev={field.name: getattr(evaluation, field.name) for field in fields(Scores)},
         calibration=calibrate([prediction.confidence for prediction in predictions], right),
     )
-    return Inflector(description, networks), evaluation
+    return description, evaluation

@@ -28,6 +28,8 @@ class Job:
     backward: bool
     config: dict[str, Any]
     prefix: Path
+    start: Path | None = None  # a checkpoint of a job on other rows, to go on from
+    first_step: int = 0
 
     def path(self, ending: str) -> Path:
         return self.prefix.with_name(self.prefix.name + ending)
@@ -53,6 +55,8 @@ def train_member(job: Job) -> None:
     def observe(validation: Validation) -> None:
         network, scores, status = validation.network, validation.scores, job.status()
         if validation.is_best or scores.count < ENOUGH_DEV or not job.path(".member").exists():
+            if not validation.is_best:
+                validation.keep()
             weights, vocabulary = safetensors.torch.save(network.state_dict()), network.vocabulary
             symbols = {
                 name: getattr(vocabulary, name) for name in ("source", "target", "tag_prefix")
@@ -74,11 +78,13 @@ def train_member(job: Job) -> None:
             with replacing(job.path(".member")) as file:
                 file.write(json.dumps(asdict(member)).encode() + b"\n" + weights)
             status = status._replace(accuracy=scores.accuracy)
-        status = status._replace(share=validation.step / validation.last_step)
-        write_text(job.path(".json"), json.dumps(status))
+        share = (validation.step - job.first_step) / (validation.last_step - job.first_step)
+        write_text(job.path(".json"), json.dumps(status._replace(share=share)))
 
     config = job.config | {"save_model": str(job.prefix), "keep_checkpoint": 0}
     if job.path("_best.pt").exists():
         config["train_from"] = str(job.path("_best.pt"))
+    elif job.start:
+        config |= {"train_from": str(job.start), "update_vocab": True, "reset_optim": "states"}
     run_training(config, observe)
     write_text(job.path(".json"), json.dumps(job.status()._replace(share=1.0, done=True)))

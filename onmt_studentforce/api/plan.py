@@ -12,6 +12,7 @@ from onmt_studentforce.settings import EFFORTS, KINDS, CounterSettings, probabil
 
 AUTO = (0.0, 0.1, 0.3, 0.5)
 MOST_HELD_OUT = 1000
+SMALL_TABLE = 5000  # Below this, the held-out rows are worth learning once they are scored.
 # (kind, backward) for each effort. The slowest comes first, so that the cores finish together.
 _NORMAL = [("pointer", False), ("edit", False), ("edit", True), ("hard", False)]
 _ENSEMBLES = {

@@ -30,7 +30,8 @@ class Progress:
             self._quarters[job.name] = quarter
             if done or self._bar.disable:
                 state = "done" if done else f"{share:.0%}"
-                self.say(f"{job.name}: {state}, dev accuracy {accuracy:.1f}%")
+                score = "" if job.start else f", dev accuracy {accuracy:.1f}%"
+                self.say(f"{job.name}: {state}{score}")
 
     def close(self) -> None:
         self._bar.close()

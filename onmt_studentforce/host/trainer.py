@@ -43,6 +43,7 @@ class Validation(NamedTuple):
     scores: Scores
     is_best: bool
     network: Network
+    keep: Callable[[], None]  # saves these weights in place of the best checkpoint
 
 
 observer: ContextVar[Callable[[Validation], None] | None] = ContextVar("observer", default=None)
@@ -82,8 +83,6 @@ class SmallDataTrainer(Trainer):
         self.seed = opt.seed if opt.seed >= 0 else Random().getrandbits(62)
         self.tally = Tally(self.report_manager)
         self.best = BestCheckpoint(saver, opt.early_stopping)
-        rates = getattr(opt, "made_up_rate", 0), getattr(opt, "unseen_rate", UNSEEN_RATE)
-        self.augment = Augmenter(self.network.vocabulary, *rates)
         self.average = RunningAverage(model, optim, opt.average_decay)
         self.moving_average = self.average.values
         self._validated = -1
@@ -101,6 +100,12 @@ class SmallDataTrainer(Trainer):
         valid_steps: int = 10000,
     ) -> None:
         self.corpora, done = train_iter, self._step()
+        self.augment = Augmenter(
+            self.network.vocabulary,
+            [example for corpus in train_iter.examples.values() for example in corpus],
+            getattr(self.opt, "made_up_rate", 0),
+            getattr(self.opt, "unseen_rate", UNSEEN_RATE),
+        )
         if valid_iter and self.opt.early_stopping:
             self.earlystopper = self.best
             if self.opt.early_stopping_criteria:
@@ -214,11 +219,8 @@ class SmallDataTrainer(Trainer):
             statistics = self._token_statistics(valid_iter)
             is_best = self.best.offer(scores, step)
             if observe := observer.get():
-                observe(
-                    Validation(
-                        step, self.opt.train_steps, self._epoch(), scores, is_best, self.network
-                    )
-                )
+                progress = step, self.opt.train_steps, self._epoch()
+                observe(Validation(*progress, scores, is_best, self.network, self.best.save))
         self.network.train()
         metrics = {
             "word_accuracy": scores.accuracy,

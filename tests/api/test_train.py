@@ -146,3 +146,37 @@ def test_a_full_disk_gives_a_plain_error_and_spares_the_old_model(model, tmp_pat
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert re.search(r"error: .*model.*: File too large", done.stderr)
     assert load(folder).description == load(model).description
+
+
+def test_held_out_rows_are_scored_first_and_then_learned(tmp_path):
+    rows = [(a, a + chr(0x3B1 + i), f"V;T{i}") for i, (a, _, _) in enumerate(toy_rows(20))]
+    inflector = onmt_studentforce.train(rows, tmp_path / "model", model="edit", effort="quick")
+    assert inflector.dev_accuracy == 0  # Each row has a tag and an ending of its own.
+    predicted = load(tmp_path / "model").predict(rows)
+    assert [(p.form, p.unseen_tags) for p in predicted] == [(form, ()) for _, form, _ in rows]
+
+
+def test_the_users_dev_rows_are_never_learned(tmp_path):
+    dev = [("go", "wënt", "V;ODD")]
+    inflector = onmt_studentforce.train(
+        toy_rows(20), tmp_path / "model", dev=dev, model="hard", effort="quick"
+    )
+    assert "ë" not in inflector.description.members[0].symbols["target"]
+    assert inflector.predict(dev)[0].unseen_tags == ("ODD",)
+
+
+def test_a_kill_while_learning_the_held_out_rows_resumes(tmp_path):
+    folder, table = tmp_path / "model", write_table(tmp_path / "t", toy_rows(100))
+    command = [BIN / "studentforce", "train", table, "-o", folder, "--model", "hard"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE)
+    while not list(folder.glob(".training/runs/whole/*_best.pt")) and process.poll() is None:
+        time.sleep(0.02)
+    process.kill()
+    process.communicate(timeout=60)
+    (before,) = load(folder).description.members
+    assert not load(folder).description.finished
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stderr.startswith("Resuming")
+    (after,) = load(folder).description.members
+    assert (after.step, after.dev_accuracy) == (before.step * 4 // 3, before.dev_accuracy)
+    assert load(folder).inflect("kamo", "V;PST") == "kamota"

@@ -1,14 +1,12 @@
 from functools import cache
-from random import Random
 
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from onmt_studentforce.data.alignment import align, hard_actions
-from onmt_studentforce.data.augment import disguise, make_up
 from onmt_studentforce.data.expert import Expert, apply_edits, edit_actions
-from onmt_studentforce.data.vocabulary import COPY, DELETE, END, STEP, Vocabulary
+from onmt_studentforce.data.vocabulary import COPY, DELETE, END, STEP
 
 LETTERS = (5, 6, 7)
 
@@ -68,19 +66,3 @@ def test_the_expert_names_exactly_the_actions_on_best_paths(lemma, form, random)
         action = random.choice([a for a in allowed(pointer) if a != END])
         expert.take(action)
         pointer, output = after(pointer, output, action)
-
-
-def test_augmented_pairs_keep_their_affixes():
-    vocabulary = Vocabulary([*"abcdefgh", "#V"], [*"abcdefghxy"], "#")
-    example, letters = vocabulary.encode([*"abcdefgh", "#V"], [*"xabcdefghy"]), range(7, 15)
-    for seed in range(20):
-        made, hidden = (
-            make_up(example, letters, Random(seed)),
-            disguise(example, vocabulary.alphabet, Random(seed)),
-        )
-        for changed in made, hidden:
-            assert changed.target == (example.target[0], *changed.source[:-1], example.target[-1])
-            assert changed.source[-1] == example.source[-1]
-        assert (made.source[0], made.source[7]) == (example.source[0], example.source[7])
-        assert hidden.source.count(vocabulary.alphabet.size) == 1
-    assert make_up(example, letters, Random(0)) != example

@@ -1,0 +1,122 @@
+"""The networks of one model as jobs: making them, running them and collecting their results."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from loky import BrokenProcessPool
+
+from onmt_studentforce.api.folder import Description, Member, write_folder
+from onmt_studentforce.api.member import ENOUGH_DEV, Job, Status, train_member
+from onmt_studentforce.api.plan import Plan
+from onmt_studentforce.api.progress import Progress
+from onmt_studentforce.data.corpus import write_corpus
+from onmt_studentforce.data.rows import Row
+from onmt_studentforce.errors import InputError
+from onmt_studentforce.workers import run_all
+
+
+def first_jobs(
+    plan: Plan, folder: Path, rows: list[Row], dev: list[Row], spaced: bool
+) -> list[Job]:
+    members = plan.members(len(rows), len(dev))
+    configs = _write_corpora(folder, {"train": rows, "dev": dev}, spaced)
+    return [
+        Job(name, slot, backward, configs[backward] | options, folder / name)
+        for name, slot, backward, options in members
+    ]
+
+
+def second_jobs(
+    first: Sequence[Job], chosen: Sequence[Member], folder: Path, rows: list[Row], spaced: bool
+) -> list[Job]:
+    """The `chosen` networks go on with other rows, for a third more steps.
+
+    No rows are left to validate on. A few stand in, too few for a checkpoint to be chosen by.
+    """
+    configs = _write_corpora(folder, {"train": rows, "dev": rows[: ENOUGH_DEV // 10]}, spaced)
+    by_name = {job.name: job for job in first}
+    jobs = []
+    for member in chosen:
+        job = by_name[member.name]
+        corpus = {key: configs[job.backward][key] for key in ("data", "src_vocab", "tgt_vocab")}
+        steps = {"train_steps": member.step + job.config["train_steps"] // 3, "early_stopping": 0}
+        config, start = job.config | corpus | steps, job.path("_best.pt")
+        jobs.append(
+            replace(
+                job, config=config, prefix=folder / job.name, start=start, first_step=member.step
+            )
+        )
+    return jobs
+
+
+def _write_corpora(
+    folder: Path, splits: Mapping[str, Sequence[Row]], spaced: bool
+) -> list[dict[str, Any]]:
+    """The configs of the forward corpus and of the backward one."""
+    return [
+        write_corpus(folder / name, splits, spaced, overwrite=True, backward=name == "backward")
+        for name in ("forward", "backward")
+    ]
+
+
+def choose(jobs: Sequence[Job]) -> tuple[list[Member], dict[str, bytes]]:
+    """The best job of each slot, and the weights by checksum."""
+    best: dict[str, tuple[Member, bytes]] = {}
+    for job in jobs:
+        result = job.result()
+        if result and (
+            job.slot not in best or result[0].dev_accuracy > best[job.slot][0].dev_accuracy
+        ):
+            best[job.slot] = result
+    return [member for member, _ in best.values()], {
+        m.sha256: weights for m, weights in best.values()
+    }
+
+
+class Publisher:
+    """Keeps the folder usable: it holds the finished networks, or else the best one so far."""
+
+    def __init__(self, folder: Path, description: Description, jobs: list[Job]) -> None:
+        self.folder, self.description, self.jobs = folder, description, jobs
+        self._published: list[tuple[str, Status]] = []
+
+    def __call__(self, statuses: Sequence[Status]) -> None:
+        started = [
+            pair for pair in zip(self.jobs, statuses, strict=True) if pair[1].accuracy is not None
+        ]
+        leading = sorted(started, key=lambda pair: pair[1].accuracy or 0)[-1:]
+        chosen = [pair for pair in started if pair[1].done] or leading
+        if (state := [(job.name, status) for job, status in chosen]) != self._published:
+            members, weights = choose([job for job, _ in chosen])
+            write_folder(self.folder, replace(self.description, members=members), weights)
+            self._published = state
+
+
+def run_jobs(
+    jobs: list[Job],
+    at_once: int | None,
+    display: Progress,
+    publish: Callable[[Sequence[Status]], None] = lambda _: None,
+) -> None:
+    def tick() -> None:
+        statuses = [job.status() for job in jobs]
+        display.update(statuses)
+        publish(statuses)
+
+    pending = [job for job in jobs if not job.status().done]
+    try:
+        with closing(run_all(train_member, pending, at_once, tick)) as outcomes:
+            for _, future in outcomes:
+                future.result()
+    except BrokenProcessPool:
+        raise InputError(
+            "a training process was killed, perhaps for lack of memory: "
+            "the same command resumes, and --jobs 1 needs less"
+        ) from None
+    except KeyboardInterrupt:
+        tick()
+        raise
+    tick()
