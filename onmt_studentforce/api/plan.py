@@ -1,5 +1,6 @@
 """Which networks `train` trains, and on which rows."""
 
+import math
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
@@ -12,7 +13,8 @@ from onmt_studentforce.settings import EFFORTS, KINDS, CounterSettings, probabil
 
 AUTO = (0.0, 0.1, 0.3, 0.5)
 MOST_HELD_OUT = 1000
-SMALL_TABLE = 5000  # Below this, the held-out rows are worth learning once they are scored.
+VALIDATIONS = 10
+SMALL_TABLE = 5000  # Below this, made-up pairs and the held-out rows are worth learning.
 # (kind, backward) for each effort. The slowest comes first, so that the cores finish together.
 _NORMAL = [("pointer", False), ("edit", False), ("edit", True), ("hard", False)]
 _ENSEMBLES = {
@@ -78,17 +80,28 @@ class Plan:
     def _options(self, kind: str, rows: int, dev_rows: int) -> dict[str, Any]:
         options = architecture(kind) | schedule(kind, rows)
         options |= {"decoder_type": kind, "counter": self.counter}
-        options["made_up_rate"] = 0.6 if rows < 500 else 0.2 if rows < 5000 else 0.0
-        if kind == "pointer":
+        pointer, length = kind == "pointer", self._length()
+        # From 0 at 1,000 rows to 1 at 100. Few rows need more noise, and more steps to learn in it.
+        scarcity = min(max(math.log10(1000 / rows), 0), 1)
+
+        def toward(usual: float, scarce: float) -> float:
+            return round(usual + (scarce - usual) * scarcity * min(length, 1), 3)
+
+        options["made_up_rate"] = toward(0.5 if pointer else 0.2, 0.8) * (rows < SMALL_TABLE)
+        options["dropout"] = [toward(options["dropout"][0], 0.3)]
+        options["weight_shrink"] *= toward(1, 2)
+        if pointer:
             options["student_forcing"] = 0.1
-        # Half as many validations, and for one network the effort sets how long it trains.
-        options["valid_steps"] *= 2
-        options["early_stopping"] = 5 if dev_rows >= ENOUGH_DEV else 0
-        if self.model and self.effort != "normal":
-            options["train_steps"] = int(
-                options["train_steps"] * (2 if self.effort == "best" else 0.5)
-            )
+        else:
+            length *= 1 + scarcity
+        options["valid_steps"] = round(options["train_steps"] * length / VALIDATIONS)
+        options["train_steps"] = options["valid_steps"] * VALIDATIONS
+        options["early_stopping"] = VALIDATIONS // 2 if dev_rows >= ENOUGH_DEV else 0
         return options
+
+    def _length(self) -> float:
+        """How long each network trains. A single one spends the extra effort on more steps."""
+        return {"quick": 0.5, "normal": 1, "best": 2 if self.model else 1}[self.effort]
 
 
 def hold_out(rows: list[Row], name: str) -> tuple[list[Row], list[Row]]:

@@ -54,10 +54,14 @@ class Inventor:
     def __call__(self, example: Example, random: Random) -> Example:
         source, target = list(example.source), list(example.target)
         runs = _shared_runs(example.source, example.target)
-        for i, j, length in runs:
+        for (i, j, length), following in pairwise(runs):
             spared = length >= 2 * STEM_RUN  # A stem's ends may condition the affixes.
+            end = j + length
             for k in range(spared, length - spared):
                 source[i + k] = target[j + k] = self._vary(source[i + k], length, random)
+            if end < following.b and (doubled := example.target[end]) == example.target[end - 1]:
+                letter = self._vary(doubled, length, random)
+                source[i + length - 1] = target[end - 1] = target[end] = letter
         i, j, length = max(runs, key=lambda run: run.size)
         if length >= 2 * EDGE and random.random() < SPLICE_RATE:
             start, end = sorted(random.randint(EDGE, length - EDGE) for _ in range(2))

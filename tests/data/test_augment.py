@@ -53,3 +53,11 @@ def test_a_letter_is_replaced_by_one_of_its_kind():
 def test_a_pair_that_shares_nothing_stays():
     example = VOCABULARY.encode([*"kat", "#V"], [*"xy"])
     assert Inventor(VOCABULARY, EXAMPLES)(example, Random(0)) == example
+
+
+def test_a_doubled_letter_stays_doubled():
+    example = VOCABULARY.encode([*"kap", "#V"], [*"kappy"])
+    invent = Inventor(VOCABULARY, EXAMPLES)
+    forms = {spelled(invent(example, Random(seed))) for seed in range(50)}
+    assert all(form[2] == form[3] for form in forms)
+    assert len({form[2] for form in forms}) > 3
