@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from measure import Measurement
 from systems import Onmt, Yoyodyne, install_yoyodyne
+from tables import heading, row
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.table import read_table
@@ -23,24 +24,6 @@ ROUNDS = 3  # A shared machine is noisy, so close rivals take turns, and the bes
 FORCED = {"student_forcing": 0.3, "counter": "s"}
 TRAINING_COLUMNS = "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB"
 SECTIONS = ["pointer", "prediction", "monotonic", "scaling", "stock", "accuracy"]
-
-
-def row(*cells: Any) -> None:
-    texts = (
-        f"{c:.3g}"
-        if isinstance(c, float) and c < 100
-        else f"{c:,.0f}"
-        if isinstance(c, float)
-        else str(c)
-        for c in cells
-    )
-    print("| " + " | ".join(texts) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def training_row(name: str, size: str, result: Measurement, ours: Measurement) -> None:

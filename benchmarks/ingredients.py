@@ -1,0 +1,80 @@
+"""Changes one ingredient of a default network at a time, and prints dev accuracy on low."""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from accuracy import LANGUAGES, accuracy
+from tables import add_record, heading, read_records, row
+
+from onmt_studentforce.api.folder import Description
+from onmt_studentforce.api.inflector import Inflector, restore
+from onmt_studentforce.api.jobs import choose, first_jobs, second_jobs
+from onmt_studentforce.api.member import train_member
+from onmt_studentforce.api.plan import Plan, hold_out
+from onmt_studentforce.data.table import read_table
+from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.scoring.significance import sign_flip
+from onmt_studentforce.workers import run_all
+
+BASE, SECOND_STAGE = "first stage", "with the second stage"
+CHANGES: dict[tuple[str, str], dict[str, Any]] = {
+    ("edit", BASE): {},
+    ("edit", SECOND_STAGE): {},
+    ("edit", "no made-up pairs"): {"made_up_rate": 0},
+    ("edit", "no weight average"): {"average_decay": 0},
+    ("edit", "no student forcing"): {"student_forcing": 0},
+    ("edit", "counter s"): {"counter": "s"},
+    ("pointer", BASE): {},
+    ("pointer", "no student forcing"): {"student_forcing": 0},
+    ("pointer", "counter s"): {"counter": "s"},
+}
+
+
+def measure(task: tuple[Sources, str, str, str]) -> float:
+    sources, kind, change, language = task
+    table, dev = (read_table(sources.path(name)) for name in sources.names(language, "low")[:2])
+    plan = Plan.checked(kind, "normal", None, "n", seed=1)
+    with tempfile.TemporaryDirectory() as folder:
+        (job,) = first_jobs(plan, Path(folder), *hold_out(table.rows, table.name), spaced=False)
+        train_member(job := replace(job, config=job.config | CHANGES[kind, change]))
+        if change == SECOND_STAGE:
+            (job,) = second_jobs([job], choose([job])[0], Path(folder, "whole"), table.rows, False)
+            train_member(job)
+        (member,), weights = choose([job])
+    description = Description(table.columns.roles, False, [], members=[member])
+    model = Inflector(description, [restore(member, weights[member.sha256])])
+    return accuracy(dev.rows, [p.form for p in model.predict_rows(dev.rows)])
+
+
+def read_scores(path: Path) -> dict[tuple[str, str, str], float]:
+    return {(r["model"], r["change"], r["language"]): r["dev"] for r in read_records(path)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("records", type=Path, help="what is in this file is not measured again")
+    parser.add_argument("--data", type=Path, help="the shared-task files (default: download them)")
+    parser.add_argument("--jobs", type=int, help="runs at once (default: one for each core)")
+    options = parser.parse_args()
+    done, sources = read_scores(options.records), Sources(options.data)
+    runs = [(*key, language) for key, language in product(CHANGES, LANGUAGES)]
+    tasks = [(sources, *run) for run in runs if run not in done]
+    for (_, kind, change, language), future in run_all(measure, tasks, options.jobs):
+        record = {"model": kind, "change": change, "language": language, "dev": future.result()}
+        add_record(options.records, record)
+    scores = read_scores(options.records)
+    heading("Network", "Change", "Dev", "Difference", "Better on", "p")
+    for kind, change in CHANGES:
+        own = [scores[kind, change, language] for language in LANGUAGES]
+        gains = [scores[kind, change, name] - scores[kind, BASE, name] for name in LANGUAGES]
+        tested = f"{mean(gains):+.1f}", sum(g > 0 for g in gains), f"{sign_flip(gains):.2g}"
+        row(f"`{kind}`", change, mean(own), *(["", "", ""] if change == BASE else tested))
+
+
+if __name__ == "__main__":
+    main()
