@@ -3,7 +3,6 @@
 import argparse
 import tempfile
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -62,7 +61,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, help="runs at once (default: one for each core)")
     options = parser.parse_args()
     done, sources = read_scores(options.records), Sources(options.data)
-    runs = [(*key, language) for key, language in product(CHANGES, LANGUAGES)]
+    runs = [(kind, change, language) for kind, change in CHANGES for language in LANGUAGES]
     tasks = [(sources, *run) for run in runs if run not in done]
     for (_, kind, change, language), future in run_all(measure, tasks, options.jobs):
         record = {"model": kind, "change": change, "language": language, "dev": future.result()}

@@ -16,11 +16,11 @@ def _logit(probabilities: Sequence[float]) -> np.ndarray:
 def calibrate(probabilities: Sequence[float], right: Sequence[bool]) -> Calibration:
     """Logistic regression of being right on the best form's logit.
 
-    A prior holds it near half of the logit, since a model of little data is too sure of itself
-    and a small dev set cannot say by how much.
+    A model of little data is too sure of itself, and a small dev set cannot say by how much. So a
+    prior holds the fit near what suits 100 rows on the dev sets of the 2018 shared task.
     """
     x = np.stack([_logit(probabilities), np.ones(len(right))], 1)
-    prior, precision = np.array([0.5, 0.0]), np.diag([10.0, 1.0])
+    prior, precision = np.array([0.9, -0.5]), np.diag([20.0, 3.0])
     # Steps by a bound on the curvature cannot overshoot, as Newton's can.
     inverse, fit = np.linalg.inv(x.T @ x / 4 + precision), prior.copy()
     for _ in range(500):
