@@ -174,7 +174,7 @@ def test_a_model_of_format_1_still_loads():
 def test_calibration_recovers_the_true_chance():
     random = np.random.default_rng(0)
     logits = random.normal(3, 3, 5000)
-    right = random.random(5000) < 1 / (1 + np.exp(1 - 0.8 * logits))
+    right = random.random(5000) < 1 / (1 + np.exp(1 - 0.6 * logits))
     calibration = calibrate(1 / (1 + np.exp(-logits)), right)
-    assert calibration == pytest.approx((0.8, -1), abs=0.1)
+    assert calibration == pytest.approx((0.6, -1), abs=0.1)
     assert confidences([0.5, 0.3, 0.1], (1, 0)) == pytest.approx([0.5, 0.3, 0.1])
