@@ -22,7 +22,8 @@ def first_jobs(
     plan: Plan, folder: Path, rows: list[Row], dev: list[Row], spaced: bool
 ) -> list[Job]:
     members = plan.members(len(rows), len(dev))
-    configs = _write_corpora(folder, {"train": rows, "dev": dev}, spaced)
+    splits = {"train": rows, "dev": dev}
+    configs = _write_corpora(folder, splits, spaced, {member.backward for member in members})
     return [
         Job(name, slot, backward, configs[backward] | options, folder / name)
         for name, slot, backward, options in members
@@ -36,7 +37,8 @@ def second_jobs(
 
     No rows are left to validate on. A few stand in, too few for a checkpoint to be chosen by.
     """
-    configs = _write_corpora(folder, {"train": rows, "dev": rows[: ENOUGH_DEV // 10]}, spaced)
+    splits = {"train": rows, "dev": rows[: ENOUGH_DEV // 10]}
+    configs = _write_corpora(folder, splits, spaced, {member.backward for member in chosen})
     by_name = {job.name: job for job in first}
     jobs = []
     for member in chosen:
@@ -53,13 +55,19 @@ def second_jobs(
 
 
 def _write_corpora(
-    folder: Path, splits: Mapping[str, Sequence[Row]], spaced: bool
-) -> list[dict[str, Any]]:
-    """The configs of the forward corpus and of the backward one."""
-    return [
-        write_corpus(folder / name, splits, spaced, overwrite=True, backward=name == "backward")
-        for name in ("forward", "backward")
-    ]
+    folder: Path, splits: Mapping[str, Sequence[Row]], spaced: bool, directions: set[bool]
+) -> dict[bool, dict[str, Any]]:
+    """The config of a corpus for each of the `directions`, where True is backward."""
+    return {
+        backward: write_corpus(
+            folder / ("backward" if backward else "forward"),
+            splits,
+            spaced,
+            overwrite=True,
+            backward=backward,
+        )
+        for backward in directions
+    }
 
 
 def choose(jobs: Sequence[Job]) -> tuple[list[Member], dict[str, bytes]]:

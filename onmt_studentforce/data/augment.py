@@ -22,12 +22,13 @@ class Augmenter:
     ) -> None:
         self._alphabet = vocabulary.alphabet
         self._made_up_rate, self._unseen_rate = made_up_rate, unseen_rate
-        self._make_up = Inventor(vocabulary, corpus[:: 1 + len(corpus) // SAMPLE])
+        sample = corpus[:: 1 + len(corpus) // SAMPLE]
+        self._make_up = Inventor(vocabulary, sample) if made_up_rate else None
 
     def __call__(self, example: Example, random: Random) -> Example:
         if random.random() < self._unseen_rate:
             example = disguise(example, self._alphabet, random)
-        if self._made_up_rate and random.random() < self._made_up_rate:
+        if self._make_up and random.random() < self._made_up_rate:
             example = self._make_up(example, random)
         return example
 
