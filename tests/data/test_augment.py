@@ -35,6 +35,13 @@ def test_changed_pairs_keep_their_affixes_and_tags():
         assert VOCABULARY.alphabet.size in hidden.source
 
 
+def test_exactly_one_letter_is_disguised():
+    example = EXAMPLES[LEMMAS.index("sopeta")]  # No letter occurs twice.
+    for seed in range(20):
+        hidden = disguise(example, VOCABULARY.alphabet, Random(seed))
+        assert hidden.source.count(VOCABULARY.alphabet.size) == 1
+
+
 def test_made_up_stems_vary_in_letters_and_length():
     invent = Inventor(VOCABULARY, EXAMPLES)
     forms = {spelled(invent(EXAMPLES[0], Random(seed))) for seed in range(50)}
