@@ -11,6 +11,12 @@ from typing import Any, TypeVar
 import loky
 
 Task = TypeVar("Task")
+# glibc would otherwise hand each step's memory back to the system, and fault it in again.
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+}
 
 
 def cores() -> int:
@@ -30,9 +36,7 @@ def _serve(parent: int) -> None:
 
 
 def _worker() -> Any:
-    return loky.ProcessPoolExecutor(
-        1, initializer=_serve, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": "1"}
-    )
+    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ENVIRONMENT)
 
 
 def run_all(

@@ -18,6 +18,10 @@ class Encoded(NamedTuple):
     final_c: list[Tensor]
 
 
+def _side_by_side(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+
+
 class Encoder(nn.Module):
     """As in OpenNMT-py, two directions have half of the hidden units each."""
 
@@ -50,7 +54,7 @@ class Encoder(nn.Module):
                 outputs.append(h.index_select(0, packing.mirror) if backward else h)
                 hs.append(h.index_select(0, packing.last))
                 cs.append(c.index_select(0, packing.last))
-            states = torch.cat(outputs, 1)
-            final_h.append(torch.cat(hs, 1))
-            final_c.append(torch.cat(cs, 1))
+            states = _side_by_side(outputs)
+            final_h.append(_side_by_side(hs))
+            final_c.append(_side_by_side(cs))
         return Encoded(states, final_h, final_c)

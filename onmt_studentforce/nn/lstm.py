@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from onmt_studentforce.nn import fused
+from onmt_studentforce.nn.linear import Linear
 from onmt_studentforce.nn.packing import Packing
 
 
@@ -36,7 +37,7 @@ class Layer(nn.Module):
 
     def __init__(self, input_size: int, hidden: int) -> None:
         super().__init__()
-        self.input = nn.Linear(input_size, 4 * hidden)
+        self.input = Linear(input_size, 4 * hidden)
         self.recurrent = nn.Linear(hidden, 4 * hidden, bias=False)
 
     def look_up(self, table: Tensor, ids: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from onmt_studentforce.data.vocabulary import END, START, STEP, Example, Ids, Vocabulary
 from onmt_studentforce.nn.dropout import drop, keep_mask
+from onmt_studentforce.nn.linear import Linear
 from onmt_studentforce.nn.lstm import Layer, cell, run_lstm
 from onmt_studentforce.nn.packing import Packing
 from onmt_studentforce.nn.transducer import Rows, State, Trace, Transducer
@@ -40,8 +41,8 @@ class Monotonic(Transducer[Memory]):
         super().__init__(settings, vocabulary, controls)
         hidden = settings.hidden
         self.layer = Layer(settings.embedding, hidden)
-        self.context = nn.Linear(hidden + settings.embedding, 4 * hidden, bias=False)
-        self.hidden = nn.Linear(hidden, hidden)
+        self.context = Linear(hidden + settings.embedding, 4 * hidden, bias=False)
+        self.hidden = Linear(hidden, hidden)
 
     @abstractmethod
     def moves(self, actions: Tensor) -> Tensor:
@@ -71,9 +72,8 @@ class Monotonic(Transducer[Memory]):
             mode="sum",
         )
         context = torch.cat([states, f.index_select(0, packing.tensor(packing.row))], 1)
-        end_to_end = packing.tensor(np.argsort(packing.row, kind="stable"))
-        context = drop(context.index_select(0, end_to_end), self._dropout())
-        symbols = ids[end_to_end]
+        context = drop(context.index_select(0, packing.end_to_end), self._dropout())
+        symbols = ids[packing.end_to_end]
         return Memory(
             first=packing.tensor(packing.first + self.first_place),
             symbols=symbols,

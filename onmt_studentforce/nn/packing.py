@@ -22,8 +22,8 @@ class Packing:
         self.lengths = np.asarray(lengths, dtype=np.int64)
         self.order = np.argsort(-self.lengths, kind="stable")
         live = np.arange(self.lengths.max())[:, None] < self.lengths[self.order]
-        self.time, self._rank = np.nonzero(live)
-        self.row = self.order[self._rank]
+        self.time, self.rank = np.nonzero(live)
+        self.row = self.order[self.rank]
         sizes = live.sum(1)
         self._starts = sizes.cumsum() - sizes
         self.sizes: list[int] = sizes.tolist()
@@ -46,12 +46,22 @@ class Packing:
     @cached_property
     def mirror(self) -> Tensor:
         """(N,) The permutation that reverses every row."""
-        return self.tensor(self._starts[self.lengths[self.row] - 1 - self.time] + self._rank)
+        return self.tensor(self._starts[self.lengths[self.row] - 1 - self.time] + self.rank)
 
     @cached_property
-    def previous(self) -> Tensor:
-        """(N,) The place of the step before, in a packed tensor with R start states in front."""
-        return self.tensor(np.append(0, self.rows + self._starts)[self.time] + self._rank)
+    def end_to_end(self) -> Tensor:
+        """(N,) The permutation that lays the rows end to end."""
+        return self.tensor(np.argsort(self.row, kind="stable"))
+
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:
+        """(T + 2,) Where the steps begin and end, in a packed tensor with R start states first."""
+        return np.cumsum([0, self.rows, *self.sizes], dtype=np.int64)
+
+    @cached_property
+    def previous(self) -> NDArray[np.int64]:
+        """(N,) The place of the step before, in such a tensor."""
+        return self.bounds[self.time] + self.rank
 
     @cached_property
     def _padded(self) -> Tensor:

@@ -1,14 +1,19 @@
 """The pointer-generator (See et al. 2017), as Nicolai and Silfverberg (2020) use it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from onmt_studentforce.data.vocabulary import CONTROLS, END, START, Example, Ids, Vocabulary
 from onmt_studentforce.nn import fused
 from onmt_studentforce.nn.dropout import keep_mask
+from onmt_studentforce.nn.linear import linear
 from onmt_studentforce.nn.lstm import Layer, cell
 from onmt_studentforce.nn.packing import Packing
 from onmt_studentforce.nn.transducer import NEVER, Rows, State, Trace, Transducer
@@ -16,25 +21,58 @@ from onmt_studentforce.settings import ModelSettings
 
 
 class Sources(NamedTuple):
-    """What differs between examples. The attention matrices are applied here, once."""
+    """The sources side by side, for taking single steps."""
 
     ids: Tensor  # (B, S), 0 where nothing can be copied
-    lengths: Tensor  # (B,)
     padding: Tensor  # (B, S), NEVER past the end
     no_copy: Tensor  # (B, S), NEVER at tags too
     copyable: Tensor  # (B, 1), 0 if the source has only tags
     keys: Tensor  # (B, S, H)
     values: Tensor  # (B, S, H)
     copy_keys: Tensor  # (B, S, H)
-    h: Tensor  # (B, layers, H)
-    c: Tensor  # (B, layers, H)
 
 
-class Memory(NamedTuple):
-    sources: Sources
+@dataclass(frozen=True)
+class Memory:
+    """The sources lie end to end, in M places. The attention matrices are applied here, once."""
+
+    first: NDArray[np.int64]  # (B,)
+    lengths: NDArray[np.int64]  # (B,)
+    ids: Tensor  # (M,), 0 where nothing can be copied
+    vectors: Tensor  # (M, 2 or 3, H): key, value, and the copy key unless it is the key
+    h: Tensor  # (layers, B, H)
+    c: Tensor
     table: Tensor  # (targets, 4H), each embedding's term of the first layer's gates
     bias: Tensor  # (targets,)
     width: int
+
+    def select(self, examples: NDArray[np.int64]) -> "Memory":
+        index = torch.from_numpy(examples).to(self.ids.device)
+        h, c = self.h.index_select(1, index), self.c.index_select(1, index)
+        return replace(self, first=self.first[examples], lengths=self.lengths[examples], h=h, c=c)
+
+    @cached_property
+    def sources(self) -> Sources:
+        offsets = np.arange(self.lengths.max())
+        past = offsets >= self.lengths[:, None]
+        places, past_end = (
+            torch.from_numpy(x).to(self.ids.device)
+            for x in (np.where(past, 0, self.first[:, None] + offsets), past)
+        )
+        ids, dtype = self.ids[places].masked_fill(past_end, 0), self.vectors.dtype
+        keys, values, *copy_keys = (
+            part.index_select(0, places.flatten()).unflatten(0, past.shape)
+            for part in self.vectors.unbind(1)
+        )
+        return Sources(
+            ids=ids,
+            padding=NEVER * past_end.to(dtype),
+            no_copy=NEVER * (ids == 0).to(dtype),
+            copyable=ids.any(1, keepdim=True).to(dtype),
+            keys=keys,
+            values=values,
+            copy_keys=copy_keys[0] if copy_keys else keys,
+        )
 
 
 def _batched_product(vectors: Tensor, matrices: Tensor, rows: Rows) -> Tensor:
@@ -70,28 +108,27 @@ class PointerGenerator(Transducer[Memory]):
         ids = packing.of([example.source for example in examples])
         states, h, c = self.encoder(ids, packing, self._dropout())
         is_tag = (ids >= self.alphabet.first_tag) & (ids < self.alphabet.size)
-        ids = packing.pad(ids.masked_fill(is_tag | (ids < CONTROLS), 0))
-        keys = packing.pad(self.attention_key(states))
-        sources = Sources(
-            ids=ids,
-            lengths=packing.tensor(packing.lengths),
-            padding=NEVER * (1 - packing.pad(states.new_ones(len(states)))),
-            no_copy=NEVER * (ids == 0).to(states.dtype),
-            copyable=ids.any(1, keepdim=True).to(states.dtype),
-            keys=keys,
-            values=packing.pad(self.attention_value(states)),
-            copy_keys=keys if self.settings.reuse_attention else packing.pad(self.copy_key(states)),
-            h=torch.stack(h, 1),
-            c=torch.stack(c, 1),
+        maps = [self.attention_key, self.attention_value]
+        maps += [] if self.settings.reuse_attention else [self.copy_key]
+        states = states.index_select(0, packing.end_to_end)
+        vectors = linear(states, torch.cat([each.weight for each in maps]))
+        return Memory(
+            first=packing.first,
+            lengths=packing.lengths,
+            ids=ids.masked_fill(is_tag | (ids < CONTROLS), 0)[packing.end_to_end],
+            vectors=vectors.unflatten(1, (len(maps), -1)),
+            h=torch.stack(h),
+            c=torch.stack(c),
+            table=self._layers[0].input(self._action_embeddings()),
+            bias=self._output_bias(),
+            width=self._width(examples),
         )
-        table = self._layers[0].input(self._action_embeddings())
-        return Memory(sources, table, self._output_bias(), self._width(examples))
 
     def start(self, memory: Memory, rows: Rows) -> State:
         """(attention output, r, then h and c of each layer)."""
-        h, c = memory.sources.h[rows.source], memory.sources.c[rows.source]
-        zeros = torch.zeros_like(h[:, 0])
-        layers = (x[:, layer] for layer in range(h.size(1)) for x in (h, c))
+        h, c = memory.h[:, rows.source], memory.c[:, rows.source]
+        zeros = torch.zeros_like(h[0])
+        layers = (x[layer] for layer in range(len(h)) for x in (h, c))
         return (zeros, self.counter.output(zeros), *layers)
 
     def step(
@@ -141,15 +178,13 @@ class PointerGenerator(Transducer[Memory]):
     def follow(
         self, memory: Memory, sources: Sequence[int], paths: Sequence[Ids], students: Tensor
     ) -> Trace:
-        if sources != range(len(memory.sources.ids)):
-            index = torch.tensor(sources, device=self.device)
-            memory = memory._replace(sources=Sources(*(x[index] for x in memory.sources)))
         packing = Packing([len(path) for path in paths], self.device)
+        memory = memory.select(np.asarray(sources, dtype=np.int64)[packing.order])
         gold = self._as_input(packing.of([(START, *path[:-1]) for path in paths]))
-        rows = Rows(packing.tensor(packing.row), packing.tensor(packing.time), packing.steps)
         run = self._run_fused if fused.can_run(memory.table) else self._run_plain
-        attended, h, inputs = run(memory, packing, gold, students, self._keep(len(gold), memory))
-        probabilities = self._distribution(memory, rows, attended, h)
+        probabilities, h, inputs = run(
+            memory, packing, gold, students, self._keep(len(gold), memory)
+        )
         return Trace(packing, packing.of(paths), inputs, probabilities, h)
 
     def _keep(self, rows: int, memory: Memory) -> Tensor:
@@ -159,10 +194,13 @@ class PointerGenerator(Transducer[Memory]):
     def _run_plain(
         self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each step's attention output (N, H), top state (N, H) and input (N,)."""
+        """Each step's probabilities (N, A), top state (N, H) and input (N,).
+
+        `memory` has one example for each row, in the packing's order.
+        """
         any_student = bool(students.any())
         is_student = packing.pack(students.to(self.device))
-        rows = self.rows(packing.rows).select(packing.tensor(packing.order))
+        rows = self.rows(packing.rows)
         state, steps = self.start(memory, rows), []
         for time, (start, size) in enumerate(zip(packing.starts, packing.sizes, strict=True)):
             now, rows = slice(start, start + size), rows.select(slice(size))
@@ -174,41 +212,43 @@ class PointerGenerator(Transducer[Memory]):
             state = self._advance(memory, rows, state, inputs, time, keep[:, now])
             steps.append((state[0], state[-2], inputs))
         attended, h, inputs = (torch.cat(parts) for parts in zip(*steps, strict=True))
-        return attended, h, inputs
+        rows = Rows(packing.tensor(packing.rank), packing.tensor(packing.time), packing.steps)
+        return self._distribution(memory, rows, attended, h), h, inputs
 
     def _run_fused(
         self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The same as `_run_plain`, as one autograd function."""
-        sources, counter, order = memory.sources, self.counter, packing.tensor(packing.order)
-        inputs, mode = gold.clone(), counter.settings
+        counter, mode, size = self.counter, self.counter.settings, self.settings.hidden
+        inputs, fed = gold.clone(), keep.new_zeros(len(gold), mode.size * mode.has_input)
+        if mode.has_input and not mode.feeds_back:
+            fed += counter.ramp(packing.tensor(packing.time))
         plan = fused.PointerPlan(
             packing=packing,
-            inputs=inputs,
+            first=memory.first,
+            lengths=memory.lengths,
+            ids=memory.ids,
             students=packing.pack(students),
+            inputs=inputs,
             keep=keep,
-            ramp=counter.ramp(packing.tensor(packing.time)) if mode.mode == "i" else None,
-            lengths=sources.lengths,
-            ids=sources.ids,
-            copy_keys=sources.copy_keys,
-            copy_from_state=self.settings.reuse_attention,
-            output_weight=torch.cat([self.output.weight, self.copy_gate.weight]),
-            output_bias=torch.cat([memory.bias, self.copy_gate.bias]),
+            fed=fed,
             width=memory.width,
         )
         upper = self._layers[1:]
+        below = [self.input_feed.weight, *(layer.input.weight for layer in upper)]
+        recurrent = [layer.recurrent.weight for layer in self._layers]
         weights = fused.PointerWeights(
             table=memory.table,
-            keys=sources.keys,
-            values=sources.values,
-            h=sources.h.index_select(0, order),
-            c=sources.c.index_select(0, order),
+            vectors=memory.vectors,
+            h=memory.h,
+            c=memory.c,
+            layers=torch.cat([torch.stack(below), torch.stack(recurrent)], 2),
+            biases=torch.stack([keep.new_zeros(4 * size), *(layer.input.bias for layer in upper)]),
             state=self.attention_state.weight,
-            read=counter.read.weight if mode.feeds_back else None,
-            write=counter.write.weight if mode.has_input else None,
-            below=[self.input_feed.weight, *(layer.input.weight for layer in upper)],
-            recurrent=[layer.recurrent.weight for layer in self._layers],
-            biases=[layer.input.bias for layer in upper],
+            output=torch.cat([self.output.weight, self.copy_gate.weight]),
+            output_bias=torch.cat([memory.bias, self.copy_gate.bias]),
+            read=counter.read.weight if mode.feeds_back else keep.new_zeros(0, size),
+            write=counter.write.weight if mode.has_input else keep.new_zeros(4 * size, 0),
         )
         return (*fused.run_pointer(plan, weights), inputs)
 

@@ -1,8 +1,8 @@
 """Fast twins of the plain time loops in `nn.lstm` and `nn.pointer`, for float32 on the CPU.
 
-Each loop is one autograd function. Torch does the matrix products, Numba does what lies between
-them, and a weight's gradient is one product after the loop. The plain loops are the definition,
-and ONMT_STUDENTFORCE=plain runs them everywhere.
+Each loop is one autograd function. Numba does the matrix products and what lies between them, and
+a weight's gradient is one product after the loop. The plain loops are the definition, and
+ONMT_STUDENTFORCE=plain runs them everywhere.
 """
 
 import os
@@ -11,8 +11,9 @@ import torch
 
 from onmt_studentforce.nn.fused.lstm import cell, run_lstm
 from onmt_studentforce.nn.fused.pointer import PointerPlan, PointerWeights, run_pointer
+from onmt_studentforce.nn.fused.product import linear
 
-__all__ = ["PointerPlan", "PointerWeights", "can_run", "cell", "run_lstm", "run_pointer"]
+__all__ = ["PointerPlan", "PointerWeights", "can_run", "cell", "linear", "run_lstm", "run_pointer"]
 ENABLED = os.environ.get("ONMT_STUDENTFORCE", "").lower() != "plain"
 
 

@@ -1,85 +1,104 @@
-"""One LSTM layer over packed steps."""
+"""One LSTM layer over packed steps.
+
+`gates` (N, 4H) comes in as the projected inputs, is activated in place, and on the way back is
+replaced by its gradient. `h` and `c` (R + N, H) begin with the start states.
+"""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from onmt_studentforce.nn.fused import kernels
+from onmt_studentforce.nn.fused.product import add_product, lay_out, product
+from onmt_studentforce.nn.fused.rows import (
+    ONE,
+    Array,
+    add,
+    cell_backward,
+    cell_forward,
+    clear,
+    inline,
+    kernel,
+)
+from onmt_studentforce.nn.fused.vector import at
 from onmt_studentforce.nn.packing import Packing
+
+
+@inline
+def step(bounds: Array, time: int) -> tuple[int, int, int, int]:
+    """A step's start among N, its old and new states' starts among R + N, and its rows."""
+    new = bounds[time + 1]
+    return new - bounds[1], bounds[time], new, bounds[time + 2] - new
+
+
+@kernel
+def _cells(gates: Array, c_old: Array, c: Array, h: Array) -> None:
+    for r in range(len(gates)):
+        cell_forward(at(gates, r), at(c_old, r), at(c, r), at(h, r), h.shape[1])
 
 
 def cell(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
     """One step without gradients. It overwrites `gates`."""
-    c = c.clone(memory_format=torch.contiguous_format)
-    h, rows = torch.empty_like(c), len(c)
-    kernels.cell_forward(gates.view(rows, 4, -1).numpy(), h.numpy(), c.numpy(), 0, 0, 0, rows)
-    return h, c
+    h, new = c.new_empty(2, *c.shape)
+    _cells(gates.contiguous().numpy(), c.detach().contiguous().numpy(), new.numpy(), h.numpy())
+    return h, new
 
 
-class Tape:
-    """A layer's values at every step, kept for the way back.
+@kernel
+def _forward(bounds: Array, gates: Array, h: Array, c: Array, weight: Array) -> None:
+    for time in range(len(bounds) - 2):
+        first, old, new, rows = step(bounds, time)
+        now = gates[first : first + rows]
+        if time:
+            add_product(now, h[old : old + rows], weight)
+        _cells(now, c[old:], c[new:], h[new:])
 
-    `gates` (N, 4H) comes in as the projected inputs. `forward` activates it in place, and
-    `backward` replaces it by its gradient. `h` and `c` (R + N, H) begin with the start states.
-    """
 
-    def __init__(self, gates: Tensor, weight: Tensor, packing: Packing) -> None:
-        self.gates, self._weight, self._packing = gates, weight, packing
-        self._transposed = weight.T.contiguous()
-        rows, sizes = packing.rows, packing.sizes
-        self.h, self.c = gates.new_empty(2, rows + len(gates), weight.size(1))
-        self.h[:rows], self.c[:rows] = 0, 0
-        self.step_gates = gates.split_with_sizes(sizes)
-        new = [rows + start for start in packing.starts]
-        self._offsets = list(zip(packing.starts, [0, *new], new, sizes, strict=False))
-        self._arrays = gates.view(len(gates), 4, -1).numpy(), self.h.numpy(), self.c.numpy()
-        self.h_before = self.before(self.h)
+@kernel
+def _backward(
+    bounds: Array, gates: Array, c: Array, given_h: Array, given_c: Array, weight: Array, d: Array
+) -> None:
+    """`d` (2, R, H) holds the gradients of one step's h and c. A given one may be empty."""
+    hidden = c.shape[1]
+    for time in range(len(bounds) - 3, -1, -1):
+        first, old, new, rows = step(bounds, time)
+        for r in range(rows):
+            d_h, d_c = at(d, (0, r)), at(d, (1, r))
+            if len(given_h):
+                add(d_h, ONE, at(given_h, first + r), hidden)
+            if len(given_c):
+                add(d_c, ONE, at(given_c, first + r), hidden)
+            cell_backward(at(gates, first + r), at(c, old + r), at(c, new + r), d_c, d_h, hidden)
+            clear(d_h, hidden)
+        if time:
+            add_product(d[0, :rows], gates[first : first + rows], weight)
 
-    def before(self, states: Tensor) -> tuple[Tensor, ...]:
-        """For each step, a view of its rows one step earlier in `states` (R + N, ...)."""
-        sizes = self._packing.sizes
-        pairs = zip([sizes[0], *sizes], [*sizes, 0], strict=True)
-        return states.split_with_sizes([n for old, new in pairs for n in (new, old - new)])[:-2:2]
 
-    def forward(self, time: int) -> None:
-        self.step_gates[time].addmm_(self.h_before[time], self._transposed)
-        kernels.cell_forward(*self._arrays, *self._offsets[time])
-
-    def turn(self, d_h: Tensor | None, d_c: Tensor | None) -> None:
-        """Start the way back, from the gradients (N, H) of the outputs."""
-        self.d_h, self.d_c = self.h.new_zeros(2, *self.h.shape)
-        for total, given in (self.d_h, d_h), (self.d_c, d_c):
-            if given is not None:
-                total[self._packing.rows :] = given
-        self.d_h_before = self.before(self.d_h)
-        self._back = self._arrays[0], self._arrays[2], self.d_h.numpy(), self.d_c.numpy()
-
-    def backward(self, time: int) -> None:
-        kernels.cell_backward(*self._back, *self._offsets[time])
-        self.d_h_before[time].addmm_(self.step_gates[time], self._weight)
-
-    def weight_gradient(self) -> Tensor:
-        return self.gates.T @ self.h.index_select(0, self._packing.previous)
+def _given(gradient: Tensor | None) -> Array:
+    """An output's gradient as an array, which is empty if the loss did not use that output."""
+    return np.empty((0, 0), np.float32) if gradient is None else gradient.contiguous().numpy()
 
 
 class _Recurrence(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor, packing: Packing) -> Any:
-        tape = ctx.tape = Tape(inputs.detach().clone(), weight.detach(), packing)
+    def forward(ctx: Any, inputs: Tensor, recurrent: Tensor, packing: Packing) -> Any:
+        gates, weight, rows = inputs.numpy().copy(), recurrent.numpy(), packing.rows
+        h, c = states = np.empty((2, rows + len(gates), weight.shape[1]), np.float32)
+        states[:, :rows] = 0
+        _forward(packing.bounds, gates, h, c, lay_out(weight.T))
+        ctx.tape = gates, h, c, weight, packing
         ctx.set_materialize_grads(False)
-        for time in range(packing.steps):
-            tape.forward(time)
-        return tape.h[packing.rows :].detach(), tape.c[packing.rows :].detach()
+        return torch.from_numpy(h[rows:]), torch.from_numpy(c[rows:])
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor | None) -> Any:
-        tape = ctx.tape
+    def backward(ctx: Any, d_h: Tensor | None, d_c: Tensor | None) -> Any:
+        gates, h, c, weight, packing = ctx.tape
         del ctx.tape  # The way back uses the tape up.
-        tape.turn(*gradients)
-        for time in reversed(range(len(tape.step_gates))):
-            tape.backward(time)
-        return tape.gates, tape.weight_gradient(), None
+        running = np.zeros((2, packing.rows, h.shape[1]), np.float32)
+        _backward(packing.bounds, gates, c, _given(d_h), _given(d_c), lay_out(weight), running)
+        d_weight = product(gates.T, h.take(packing.previous, 0))
+        return torch.from_numpy(gates), torch.from_numpy(d_weight), None
 
 
 def run_lstm(inputs: Tensor, weight: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,49 @@
+"""General attention over one source, for one row."""
+
+from typing import NamedTuple
+
+from numpy import float32 as f32
+
+from onmt_studentforce.nn.fused.rows import add, dot, helper
+from onmt_studentforce.nn.fused.vector import LANES, Pointer, load, shifted, store
+
+
+class Span(NamedTuple):
+    """A source's `length` vectors of `size` numbers lie `stride` apart."""
+
+    length: int
+    size: int
+    stride: int
+
+
+@helper
+def score(out: Pointer, query: Pointer, vectors: Pointer, span: Span) -> None:
+    """out[s] = query · vectors[s]."""
+    for s in range(span.length):
+        out[s] = dot(query, shifted(vectors, s * span.stride), span.size)
+
+
+@helper
+def gather(out: Pointer, weights: Pointer, vectors: Pointer, span: Span) -> None:
+    """out += Σ weights[s] · vectors[s]."""
+    for j in range(0, span.size, LANES):
+        sums = load(out, j, span.size)
+        for s in range(span.length):
+            sums = sums + weights[s] * load(shifted(vectors, s * span.stride), j, span.size)
+        store(out, j, span.size, sums)
+
+
+@helper
+def scatter(vectors: Pointer, weights: Pointer, row: Pointer, span: Span) -> None:
+    """vectors[s] += weights[s] · row."""
+    for s in range(span.length):
+        add(shifted(vectors, s * span.stride), weights[s], row, span.size)
+
+
+@helper
+def softmax_backward(out: Pointer, shares: Pointer, d: Pointer, factor: f32, n: int) -> f32:
+    """Write the scores' gradient, if that of `shares` is factor · d, and return shares · d."""
+    mean = dot(shares, d, n)
+    for j in range(0, n, LANES):
+        store(out, j, n, factor * load(shares, j, n) * (load(d, j, n) - mean))
+    return mean
