@@ -16,12 +16,12 @@ UNSEEN = VOCABULARY.encode([*"aжoя", "#V", "#NEW"], [*"aжoяta"])
 BATCH = [*EXAMPLES[:12], UNSEEN]
 
 
-def network(kind, counter="n", seed=0, **settings):
+def network(kind, counter="n", seed=0, hidden=14, **settings):
     torch.manual_seed(seed)
     layers = 2 if kind == "pointer" else 1
     settings = {"encoder_layers": 2, "decoder_layers": layers} | settings
-    shape = ModelSettings(kind, 9, 14, counter=CounterSettings.parse(counter), **settings)
-    made = build_network(shape, VOCABULARY)
+    shape = ModelSettings(kind, 9, hidden, counter=CounterSettings.parse(counter), **settings)
+    made, scale = build_network(shape, VOCABULARY), 14 / hidden
     for weight in made.parameters():  # Large, so that predictions depend on the inputs.
-        torch.nn.init.uniform_(weight, -0.8, 0.8)
+        torch.nn.init.uniform_(weight, -0.8 * scale, 0.8 * scale)
     return made

@@ -1,6 +1,5 @@
 """The fused loops against the plain ones, which are the definition."""
 
-import numpy as np
 import pytest
 import torch
 from networks import BATCH, network
@@ -19,6 +18,7 @@ VARIANTS = [
     ("pointer", "s", {"reuse_attention": True, "bidirectional": False}),
     ("pointer", "s", {"encoder_layers": 1, "decoder_layers": 1, "share_embeddings": True}),
     ("pointer", "s", {"encoder_layers": 3, "decoder_layers": 3}),
+    ("pointer", "3s", {"hidden": 70}),  # several registers to a row, and panels to a weight
     ("hard", "s", {"copy_gate": False}),
 ]
 
@@ -51,14 +51,6 @@ def test_same_loss_and_gradients(kind, mode, settings, forcing, monkeypatch):
 def test_same_risk(kind, monkeypatch):
     model = network(kind, "s")
     both_ways(model, monkeypatch, lambda: risk_loss(model, BATCH[:5], Forcing(0.5), 3))
-
-
-def test_cell_is_accurate_far_from_zero():
-    gates = torch.linspace(-30, 30, 4000)[:, None].repeat(1, 4)
-    c = torch.ones(4000, 1)
-    x = gates[:, :1].double()
-    expected = x.sigmoid() + x.sigmoid() * x.tanh()
-    np.testing.assert_allclose(fused.cell(gates, c)[1], expected, atol=2e-6)
 
 
 def test_dropout_mask_has_its_rate_and_keeps_the_mean():

@@ -8,7 +8,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from onmt_studentforce.nn.fused.vector import (
     INDEX,
@@ -18,6 +17,7 @@ from onmt_studentforce.nn.fused.vector import (
     emit_load,
     emit_splat,
     emit_store,
+    intrinsic,
 )
 
 # ROWS × VECTORS sums, VECTORS factors and one more fit in AVX's 16 registers, or in the 32 of

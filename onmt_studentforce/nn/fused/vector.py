@@ -5,20 +5,22 @@ bounds, and a pointer does not keep its array alive: take it from a function's a
 """
 
 import operator
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 # Numba compiles for these features, and its cache on disk is keyed by them.
 FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 INDEX, REGISTER = ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
 _WHOLE_NUMBERS, _ALIGN = ir.VectorType(ir.IntType(32), LANES), ir.IntType(32)(4)
-Pointer = Vector = Any
+Pointer: TypeAlias = Any
+Vector: TypeAlias = Any
+intrinsic: Any = extending.intrinsic
 
 
 class VectorType(types.Type):
