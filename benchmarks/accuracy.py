@@ -5,12 +5,10 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from statistics import mean
 
-import yaml
 from tables import Record, add_record, heading, read_records, row
 
 from onmt_studentforce import train
@@ -19,13 +17,14 @@ from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.table import read_table
 from onmt_studentforce.data.tokens import join_tokens, source_tokens
 from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.experiments.tables import load_published
 from onmt_studentforce.nn.committee import POOLED, pool
 from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.nn.search import SearchSettings
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.settings import EFFORTS
 
-PUBLISHED = yaml.safe_load((files("onmt_studentforce.experiments") / "published.yaml").read_bytes())
+PUBLISHED = load_published()
 LANGUAGES = list(PUBLISHED["accuracy"])
 BINS = 5
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.resources import files
 from statistics import mean, stdev
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,6 +17,11 @@ class Table(NamedTuple):
     name: str
     columns: list[str]
     rows: list[list[str]]
+
+
+def load_published() -> dict[str, Any]:
+    """The shared task's systems, and their accuracy by language and size."""
+    return yaml.safe_load((files(__package__) / "published.yaml").read_bytes())
 
 
 def _spread(runs: Sequence[Result], score: str, digits: int = 1) -> str:
@@ -37,8 +42,7 @@ def _seeds(runs: Sequence[Result]) -> str:
 
 def accuracy_tables(results: Sequence[Result]) -> list[Table]:
     """For each size, every system's baseline and its tuned P, beside the systems of 2018."""
-    published = yaml.safe_load((files(__package__) / "published.yaml").read_text(encoding="utf-8"))
-    tuned, tables = analysis.tuned(results), []
+    published, tuned, tables = load_published(), analysis.tuned(results), []
     baselines = (r for r in results if r.counter == "n" and r.student_forcing in ("", "0"))
     for size, of_size in group(baselines, lambda r: r.size).items():
         columns: dict[str, dict[str, list[Result]]] = {}

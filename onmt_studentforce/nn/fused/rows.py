@@ -21,11 +21,9 @@ from onmt_studentforce.nn.fused.vector import (
 )
 
 Array = NDArray[Any]
-kernel: Any = njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)
-helper: Any = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-inline: Any = njit(
-    error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
-)
+kernel: Any = njit(cache=True, error_model="numpy")
+helper: Any = njit(error_model="numpy")  # It is cached as part of the kernels that call it.
+inline: Any = njit(error_model="numpy", forceinline=True)
 ZERO, ONE = f32(0), f32(1)
 
 

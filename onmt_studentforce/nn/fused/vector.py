@@ -14,7 +14,8 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import models, overload, register_model
 
 # Numba compiles for these features, and its cache on disk is keyed by them.
-FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = vars(config)["CPU_FEATURES"]
+FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 LANES = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 INDEX, REGISTER = ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
 _WHOLE_NUMBERS, _ALIGN = ir.VectorType(ir.IntType(32), LANES), ir.IntType(32)(4)
