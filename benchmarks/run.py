@@ -18,6 +18,7 @@ from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.table import read_table
 from onmt_studentforce.experiments.recipe import load_recipe
 from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.nn.fused.product import product
 from onmt_studentforce.workers import cores
 
 ROUNDS = 3  # A shared machine is noisy, so close rivals take turns, and the best round counts.
@@ -38,14 +39,15 @@ def paper(recipe: str, size: str) -> dict[str, Any]:
 
 
 def ceiling(rows: list[Row], options: dict[str, Any]) -> tuple[float, float]:
-    """GFLOPS of a large product, and the steps a second that they would allow.
+    """GFLOPS of a large product, torch's or ours, and the steps a second that they would allow.
 
     It counts the pointer-generator's products with weights, forward and twice backward, with no
     padding and with the input projections on the embedding tables.
     """
     torch.set_num_threads(1)
     matrix = torch.randn(1000, 1000)
-    flops = 2e9 / min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=10))
+    rivals = (lambda: matrix @ matrix), (lambda: product(matrix.numpy(), matrix.numpy()))
+    flops = 2e9 / min(min(timeit.repeat(rival, number=1, repeat=10)) for rival in rivals)
     batch, h, e = options["batch_size"], options["hidden_size"], options["word_vec_size"]
     source = batch * statistics.mean(len(r.lemma) + len(r.tags) for r in rows)
     target = batch * statistics.mean(len(r.form) + 1 for r in rows)
