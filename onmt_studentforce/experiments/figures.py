@@ -20,12 +20,14 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 9,
+    "axes.titlesize": 9,  # A title names any changed settings, so it can be long.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=_COLOURS),
     "legend.frameon": False,
 }
 _styled = matplotlib.rc_context(_STYLE)
+_MARKERS = {"low": "o", "medium": "s", "high": "^"}
 _SCORES = {"accuracy": "test accuracy (%)", "normalized_edit_distance": "normalised edit distance"}
 
 
@@ -71,6 +73,7 @@ def error_reduction(results: Sequence[Result]) -> str | None:
     if not (tuned := analysis.tuned(results)):
         return None
     figure, (axis,) = _panels(1, 0.9 + 0.35 * len(tuned))
+    figure.set_figwidth(10)
     values = [analysis.error_reduction(merged(languages.values())) for languages in tuned.values()]
     names = [
         f"{system}, {size} (n = {len(languages)})" for (size, system), languages in tuned.items()
@@ -88,7 +91,7 @@ def error_reduction(results: Sequence[Result]) -> str | None:
 def against_p(results: Sequence[Result]) -> str | None:
     if not (settings := analysis.forcing_pairs(results)):
         return None
-    figure, axes = _panels(2, 3.2)
+    figure, axes = _panels(2, 3.2 + 0.1 * len(settings))
     for (size, system), languages in settings.items():
         # Each line is over one set of languages, so it has the values of P that all of them have.
         shares = sorted(set.intersection(*(set(by_share) for by_share in languages.values())))
@@ -97,9 +100,9 @@ def against_p(results: Sequence[Result]) -> str | None:
             changes = [
                 average(pair.treated, score) - average(pair.without, score) for pair in pairs
             ]
-            axis.plot([0, *shares], [0, *changes], marker="o", label=f"{system}, {size}")
+            axis.plot([0, *shares], [0, *changes], marker=_MARKERS[size], label=f"{system}, {size}")
             axis.set(xlabel="P", ylabel=f"change in {title}")
-    axes[0].legend()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return _svg(figure)
 
 
