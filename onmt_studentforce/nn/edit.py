@@ -16,9 +16,10 @@ from onmt_studentforce.data.vocabulary import (
     Ids,
     Vocabulary,
 )
+from onmt_studentforce.nn.constants import NEVER, TINY
 from onmt_studentforce.nn.forcing import Forcing, count_students
 from onmt_studentforce.nn.monotonic import Memory, Monotonic
-from onmt_studentforce.nn.transducer import NEVER, TINY, Loss
+from onmt_studentforce.nn.transducer import Loss
 from onmt_studentforce.settings import ModelSettings
 
 SLACK = 5  # A student may take this many more steps than the longest right path.

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 
 from onmt_studentforce.data.vocabulary import CONTROLS, END, START, Example, Ids, Vocabulary
 from onmt_studentforce.nn import fused
+from onmt_studentforce.nn.constants import NEVER
 from onmt_studentforce.nn.dropout import keep_mask
 from onmt_studentforce.nn.linear import linear
 from onmt_studentforce.nn.lstm import Layer, cell
 from onmt_studentforce.nn.packing import Packing
-from onmt_studentforce.nn.transducer import NEVER, Rows, State, Trace, Transducer
+from onmt_studentforce.nn.transducer import Rows, State, Trace, Transducer
 from onmt_studentforce.settings import ModelSettings
 
 

@@ -8,9 +8,10 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from onmt_studentforce.data.vocabulary import END, START, Example, Ids
+from onmt_studentforce.nn.constants import NEVER
 from onmt_studentforce.nn.forcing import Forcing, count_students
 from onmt_studentforce.nn.models import Network
-from onmt_studentforce.nn.transducer import NEVER, Loss
+from onmt_studentforce.nn.transducer import Loss
 
 
 def cost(form: Ids, gold: Ids) -> float:

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from onmt_studentforce.data.vocabulary import END, START, UNKNOWN, Example, Ids
 from onmt_studentforce.limits import MAX_WORD
+from onmt_studentforce.nn.constants import TINY
 from onmt_studentforce.nn.models import Network
-from onmt_studentforce.nn.transducer import TINY, Rows
+from onmt_studentforce.nn.transducer import Rows
 
 # Source symbols times beam size in one batch: enough for fast products, few enough for the cache.
 BATCH_BUDGET = 24_000

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from onmt_studentforce.data.vocabulary import CONTROLS, UNKNOWN, Example, Ids, Vocabulary
+from onmt_studentforce.nn.constants import NEVER, TINY
 from onmt_studentforce.nn.counter import Counter
 from onmt_studentforce.nn.encoder import Encoder
 from onmt_studentforce.nn.forcing import Forcing, count_students
@@ -16,8 +17,6 @@ from onmt_studentforce.settings import ModelSettings
 
 Memory = TypeVar("Memory")
 State = tuple[Tensor, ...]  # Each has one row for each hypothesis.
-TINY = 1e-20  # Added before a logarithm.
-NEVER = -1e9  # Added to the logit of an action that is not allowed.
 
 
 class Rows(NamedTuple):

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onmt_studentforce.data.vocabulary import UNKNOWN
+from onmt_studentforce.nn.constants import NEVER
 from onmt_studentforce.nn.fused.attention import Span, gather, scatter, score, softmax_backward
-from onmt_studentforce.nn.fused.lstm import step
+from onmt_studentforce.nn.fused.lstm import cells, step
 from onmt_studentforce.nn.fused.product import add_product
 from onmt_studentforce.nn.fused.rows import (
     ONE,
@@ -13,8 +15,8 @@ from onmt_studentforce.nn.fused.rows import (
     Array,
     add,
     cell_backward,
-    cell_forward,
     clear,
+    helper,
     inline,
     kernel,
     multiply,
@@ -78,19 +80,80 @@ def _span(vectors: Array, length: int) -> Span:
     return Span(length, vectors.shape[2], vectors.shape[1] * vectors.shape[2])
 
 
-@kernel
-def _distribute(t: Tape, time: int) -> None:
-    """(1 − gate)·softmax + gate·(the copy attention on each symbol), from the logits."""
+@inline
+def _reuses_attention(vectors: Array) -> bool:
+    return vectors.shape[1] == COPY_KEY
+
+
+@helper
+def _feed_students(t: Tape, targets: int, time: int) -> None:
+    """Replace their gold inputs by the argmax of the step before."""
+    first, old, _, rows = step(t.bounds, time)
+    for r in range(rows):
+        if t.students[first + r]:
+            mixed, best = at(t.probabilities, old - t.bounds[1] + r), 0
+            for a in range(t.probabilities.shape[1]):
+                best = a if mixed[a] > mixed[best] else best
+            t.inputs[first + r] = best if best < targets else UNKNOWN
+
+
+@helper
+def _advance(t: Tape, factors: Factors, table: Array, biases: Array, layer: int, time: int) -> None:
+    """One layer's new h and c."""
+    first, old, new, rows = step(t.bounds, time)
+    now, size = slice(first, first + rows), t.h.shape[2]
+    for r in range(rows):
+        n = first + r
+        x, z = at(t.x, (layer, n)), at(t.gates, (layer, n))
+        if layer:
+            multiply(x, at(t.h, (layer - 1, new + r)), at(t.keep, (layer - 1, n)), size)
+        else:
+            put(x, ONE, at(t.attended, old + r), size)
+        put(at(t.x, (layer, n, size)), ONE, at(t.h, (layer, old + r)), size)
+        put(z, ONE, at(biases, layer) if layer else at(table, t.inputs[n]), 4 * size)
+    if time and not layer:
+        if factors.read.size:
+            add_product(t.fed[now], t.h[-1, old : old + rows], factors.read)
+        add_product(t.gates[0, now], t.fed[now], factors.write)
+    add_product(t.gates[layer, now], t.x[layer, now], factors.layers[layer])
+    cells(t.gates[layer, now], t.c[layer, old:], t.c[layer, new:], t.h[layer, new:])
+
+
+@helper
+def _attend(t: Tape, factors: Factors, time: int) -> None:
+    """tanh(the attended values + the top state's term), then dropout."""
     first, _, new, rows = step(t.bounds, time)
-    targets, reuse = t.written.shape[1] - 1, t.vectors.shape[1] == COPY_KEY
+    top, size = len(t.h) - 1, t.h.shape[2]
+    add_product(t.squashed[first : first + rows], t.h[top, new : new + rows], factors.state)
+    for r in range(rows):
+        n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
+        weights, squashed = at(t.attention, n), at(t.squashed, n)
+        score(weights, at(t.h, (top, new + r)), at(t.vectors, (source, KEY)), span)
+        if _reuses_attention(t.vectors):
+            put(at(t.copy, n), ONE, weights, span.length)
+        softmax(weights, span.length)
+        gather(squashed, weights, at(t.vectors, (source, VALUE)), span)
+        for j in range(0, size, LANES):
+            store(squashed, j, size, tanh(load(squashed, j, size)))
+        multiply(at(t.attended, new + r), squashed, at(t.keep, (top, n)), size)
+
+
+@helper
+def _distribute(t: Tape, factors: Factors, bias: Array, time: int) -> None:
+    """(1 − gate)·softmax + gate·(the copy attention on each symbol)."""
+    first, _, new, rows = step(t.bounds, time)
+    targets = len(bias) - 1
+    for r in range(rows):
+        put(at(t.written, first + r), ONE, at(bias, 0), len(bias))
+    add_product(t.written[first : first + rows], t.attended[new : new + rows], factors.output)
     for r in range(rows):
         n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
         copy, written, copyable = at(t.copy, n), at(t.written, n), False
-        if not reuse:
+        if not _reuses_attention(t.vectors):
             score(copy, at(t.attended, new + r), at(t.vectors, (source, COPY_KEY)), span)
         for s in range(span.length):
             copyable |= t.ids[source + s] != 0
-            copy[s] = copy[s] if t.ids[source + s] else -1e9
+            copy[s] = copy[s] if t.ids[source + s] else NEVER
         softmax(copy, span.length)
         softmax(written, targets)
         gate = written[targets] = ONE / (ONE + np.exp(-written[targets])) if copyable else ZERO
@@ -103,56 +166,21 @@ def _distribute(t: Tape, time: int) -> None:
 @kernel
 def forward(t: Tape, factors: Factors, table: Array, biases: Array, output_bias: Array) -> None:
     """`table` (targets, 4H) has each input's term of the first layer's gates."""
-    layers, _, size = t.h.shape
-    top = layers - 1
     for time in range(len(t.bounds) - 2):
-        first, old, new, rows = step(t.bounds, time)
-        now = slice(first, first + rows)
-        for r in range(rows if time else 0):
-            if t.students[first + r]:
-                mixed, best = at(t.probabilities, old - t.bounds[1] + r), 0
-                for a in range(t.probabilities.shape[1]):
-                    best = a if mixed[a] > mixed[best] else best
-                t.inputs[first + r] = best if best < len(table) else 0
-        for layer in range(layers):
-            for r in range(rows):
-                n = first + r
-                x, z = at(t.x, (layer, n)), at(t.gates, (layer, n))
-                if layer:
-                    multiply(x, at(t.h, (layer - 1, new + r)), at(t.keep, (layer - 1, n)), size)
-                else:
-                    put(x, ONE, at(t.attended, old + r), size)
-                put(at(t.x, (layer, n, size)), ONE, at(t.h, (layer, old + r)), size)
-                put(z, ONE, at(biases, layer) if layer else at(table, t.inputs[n]), 4 * size)
-            if time and not layer:
-                if factors.read.size:
-                    add_product(t.fed[now], t.h[top, old : old + rows], factors.read)
-                add_product(t.gates[0, now], t.fed[now], factors.write)
-            add_product(t.gates[layer, now], t.x[layer, now], factors.layers[layer])
-            for r in range(rows):
-                c_old, c = at(t.c, (layer, old + r)), at(t.c, (layer, new + r))
-                z, h = at(t.gates, (layer, first + r)), at(t.h, (layer, new + r))
-                cell_forward(z, c_old, c, h, size)
-        add_product(t.squashed[now], t.h[top, new : new + rows], factors.state)
-        for r in range(rows):
-            n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
-            weights, squashed = at(t.attention, n), at(t.squashed, n)
-            score(weights, at(t.h, (top, new + r)), at(t.vectors, (source, KEY)), span)
-            put(at(t.copy, n), ONE, weights, span.length)
-            softmax(weights, span.length)
-            gather(squashed, weights, at(t.vectors, (source, VALUE)), span)
-            for j in range(0, size, LANES):
-                store(squashed, j, size, tanh(load(squashed, j, size)))
-            multiply(at(t.attended, new + r), squashed, at(t.keep, (top, n)), size)
-            put(at(t.written, n), ONE, at(output_bias, 0), len(output_bias))
-        add_product(t.written[now], t.attended[new : new + rows], factors.output)
-        _distribute(t, time)
+        if time:
+            _feed_students(t, len(table), time)
+        for layer in range(len(t.h)):
+            _advance(t, factors, table, biases, layer, time)
+        _attend(t, factors, time)
+        _distribute(t, factors, output_bias, time)
 
 
-@kernel
-def _distribute_backward(t: Tape, d: Gradients, d_probabilities: Array, time: int) -> None:
+@helper
+def _distribute_backward(
+    t: Tape, factors: Factors, d: Gradients, d_probabilities: Array, time: int
+) -> None:
     first, _, new, rows = step(t.bounds, time)
-    targets, reuse = t.written.shape[1] - 1, t.vectors.shape[1] == COPY_KEY
+    targets, reuse = t.written.shape[1] - 1, _reuses_attention(t.vectors)
     key, d_scores = KEY if reuse else COPY_KEY, at(d.scores, 0)
     for r in range(rows):
         n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
@@ -167,43 +195,53 @@ def _distribute_backward(t: Tape, d: Gradients, d_probabilities: Array, time: in
         d_query = at(d.top, n) if reuse else at(d.attended, n)
         gather(d_query, d_scores, at(t.vectors, (source, key)), span)
         scatter(at(d.vectors, (source, key)), d_scores, query, span)
+    add_product(d.attended[first : first + rows], t.written[first : first + rows], factors.output)
+
+
+@helper
+def _attend_backward(t: Tape, factors: Factors, d: Gradients, time: int) -> None:
+    first, _, new, rows = step(t.bounds, time)
+    top, size, d_scores = len(t.h) - 1, t.h.shape[2], at(d.scores, 0)
+    for r in range(rows):
+        n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
+        d_sum, d_feed, weights = at(d.attended, n), at(d.x, (0, r)), at(t.attention, n)
+        for j in range(0, size, LANES):
+            squashed = load(at(t.squashed, n), j, size)
+            slope = load(at(t.keep, (top, n)), j, size) * (1.0 - squashed * squashed)
+            store(d_sum, j, size, slope * (load(d_sum, j, size) + load(d_feed, j, size)))
+        score(d_scores, d_sum, at(t.vectors, (source, VALUE)), span)
+        scatter(at(d.vectors, (source, VALUE)), weights, d_sum, span)
+        softmax_backward(d_scores, weights, d_scores, ONE, span.length)
+        gather(at(d.top, n), d_scores, at(t.vectors, (source, KEY)), span)
+        scatter(at(d.vectors, (source, KEY)), d_scores, at(t.h, (top, new + r)), span)
+    add_product(d.top[first : first + rows], d.attended[first : first + rows], factors.state)
+
+
+@helper
+def _advance_backward(t: Tape, factors: Factors, d: Gradients, layer: int, time: int) -> None:
+    first, old, new, rows = step(t.bounds, time)
+    now, top, size = slice(first, first + rows), len(t.h) - 1, t.h.shape[2]
+    for r in range(rows):
+        n = first + r
+        d_above = at(d.top, n) if layer == top else at(d.x, (layer + 1, r))
+        if layer < top:
+            multiply(d_above, d_above, at(t.keep, (layer, n)), size)
+        d_h = at(d.x, (layer, r, size))
+        add(d_h, ONE, d_above, size)
+        c_old, c = at(t.c, (layer, old + r)), at(t.c, (layer, new + r))
+        cell_backward(at(t.gates, (layer, n)), c_old, c, at(d.c, (layer, r)), d_h, size)
+        clear(at(d.x, (layer, r)), 2 * size)
+    add_product(d.x[layer, :rows], t.gates[layer, now], factors.layers[layer])
+    if time and not layer and factors.read.size:
+        before = old - t.bounds[1]
+        add_product(d.fed[now], t.gates[0, now], factors.write)
+        add_product(d.top[before : before + rows], d.fed[now], factors.read)
 
 
 @kernel
 def backward(t: Tape, factors: Factors, d: Gradients, d_probabilities: Array) -> None:
-    layers, _, size = t.h.shape
-    top, d_scores = layers - 1, at(d.scores, 0)
     for time in range(len(t.bounds) - 3, -1, -1):
-        first, old, new, rows = step(t.bounds, time)
-        now = slice(first, first + rows)
-        _distribute_backward(t, d, d_probabilities, time)
-        add_product(d.attended[now], t.written[now], factors.output)
-        for r in range(rows):
-            n, source, span = first + r, t.first[r], _span(t.vectors, t.lengths[r])
-            d_sum, d_feed, weights = at(d.attended, n), at(d.x, (0, r)), at(t.attention, n)
-            for j in range(0, size, LANES):
-                squashed = load(at(t.squashed, n), j, size)
-                slope = load(at(t.keep, (top, n)), j, size) * (1.0 - squashed * squashed)
-                store(d_sum, j, size, slope * (load(d_sum, j, size) + load(d_feed, j, size)))
-            score(d_scores, d_sum, at(t.vectors, (source, VALUE)), span)
-            scatter(at(d.vectors, (source, VALUE)), weights, d_sum, span)
-            softmax_backward(d_scores, weights, d_scores, ONE, span.length)
-            gather(at(d.top, n), d_scores, at(t.vectors, (source, KEY)), span)
-            scatter(at(d.vectors, (source, KEY)), d_scores, at(t.h, (top, new + r)), span)
-        add_product(d.top[now], d.attended[now], factors.state)
-        for layer in range(top, -1, -1):
-            for r in range(rows):
-                n = first + r
-                d_above = at(d.top, n) if layer == top else at(d.x, (layer + 1, r))
-                if layer < top:
-                    multiply(d_above, d_above, at(t.keep, (layer, n)), size)
-                d_h = at(d.x, (layer, r, size))
-                add(d_h, ONE, d_above, size)
-                c_old, c = at(t.c, (layer, old + r)), at(t.c, (layer, new + r))
-                cell_backward(at(t.gates, (layer, n)), c_old, c, at(d.c, (layer, r)), d_h, size)
-                clear(at(d.x, (layer, r)), 2 * size)
-            add_product(d.x[layer, :rows], t.gates[layer, now], factors.layers[layer])
-        if time and factors.read.size:
-            before = old - t.bounds[1]
-            add_product(d.fed[now], t.gates[0, now], factors.write)
-            add_product(d.top[before : before + rows], d.fed[now], factors.read)
+        _distribute_backward(t, factors, d, d_probabilities, time)
+        _attend_backward(t, factors, d, time)
+        for layer in range(len(t.h) - 1, -1, -1):
+            _advance_backward(t, factors, d, layer, time)

@@ -33,7 +33,8 @@ def step(bounds: Array, time: int) -> tuple[int, int, int, int]:
 
 
 @kernel
-def _cells(gates: Array, c_old: Array, c: Array, h: Array) -> None:
+def cells(gates: Array, c_old: Array, c: Array, h: Array) -> None:
+    """One step for each row of `gates`. The states may have more rows."""
     for r in range(len(gates)):
         cell_forward(at(gates, r), at(c_old, r), at(c, r), at(h, r), h.shape[1])
 
@@ -41,7 +42,7 @@ def _cells(gates: Array, c_old: Array, c: Array, h: Array) -> None:
 def cell(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
     """One step without gradients. It overwrites `gates`."""
     h, new = c.new_empty(2, *c.shape)
-    _cells(gates.contiguous().numpy(), c.detach().contiguous().numpy(), new.numpy(), h.numpy())
+    cells(gates.contiguous().numpy(), c.detach().contiguous().numpy(), new.numpy(), h.numpy())
     return h, new
 
 
@@ -52,7 +53,7 @@ def _forward(bounds: Array, gates: Array, h: Array, c: Array, weight: Array) -> 
         now = gates[first : first + rows]
         if time:
             add_product(now, h[old : old + rows], weight)
-        _cells(now, c[old:], c[new:], h[new:])
+        cells(now, c[old:], c[new:], h[new:])
 
 
 @kernel

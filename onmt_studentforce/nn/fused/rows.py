@@ -3,6 +3,7 @@
 from typing import Any
 
 from numba import njit
+from numba.extending import register_jitable
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
@@ -22,8 +23,9 @@ from onmt_studentforce.nn.fused.vector import (
 
 Array = NDArray[Any]
 kernel: Any = njit(cache=True, error_model="numpy")
-helper: Any = njit(error_model="numpy")  # It is cached as part of the kernels that call it.
-inline: Any = njit(error_model="numpy", forceinline=True)
+# These two are for kernels to call, and are cached as part of them.
+helper: Any = register_jitable(error_model="numpy")
+inline: Any = register_jitable(error_model="numpy", forceinline=True)
 ZERO, ONE = f32(0), f32(1)
 
 
