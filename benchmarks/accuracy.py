@@ -12,7 +12,7 @@ from statistics import mean
 from tables import Record, add_record, heading, read_records, row
 
 from onmt_studentforce import train
-from onmt_studentforce.api.inflector import BEAM_SIZE, Inflector, Prediction
+from onmt_studentforce.api.inflector import Inflector, Prediction, search_settings
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.table import read_table
 from onmt_studentforce.data.tokens import join_tokens, source_tokens
@@ -20,7 +20,6 @@ from onmt_studentforce.experiments.sources import Sources
 from onmt_studentforce.experiments.tables import load_published
 from onmt_studentforce.nn.committee import POOLED, pool
 from onmt_studentforce.nn.runtime import small_network_mode
-from onmt_studentforce.nn.search import SearchSettings
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.settings import EFFORTS
 
@@ -40,7 +39,7 @@ def networks(model: Inflector, dev: Sequence[Row]) -> dict[str, list[float]]:
     if len(groups) == 1:
         return {}
     sources = [source_tokens(*r.key) for r in dev]
-    settings = SearchSettings(BEAM_SIZE, POOLED, average_probabilities=True)
+    settings = search_settings(POOLED)
     with small_network_mode():
         proposals = [group.propose(sources, settings, None) for group in groups]
 

@@ -28,6 +28,12 @@ from onmt_studentforce.nn.search import SearchSettings
 BEAM_SIZE = 4
 
 
+def search_settings(n_best: int) -> SearchSettings:
+    """In a table, an empty form is a missing one, so it is no answer."""
+    beam_size = max(BEAM_SIZE, n_best)
+    return SearchSettings(beam_size, n_best, average_probabilities=True, allow_empty=False)
+
+
 @dataclass(frozen=True)
 class Prediction:
     """`confidence` estimates the chance, from 0 to 1, that `form` is right."""
@@ -134,7 +140,7 @@ class Inflector:
             raise InputError(f"--n-best takes 1 to {MAX_N_BEST} forms, not {n_best}")
         self.check(rows, name)
         keys = list(dict.fromkeys(row.key for row in rows))
-        settings = SearchSettings(max(BEAM_SIZE, n_best), n_best, average_probabilities=True)
+        settings = search_settings(n_best)
         with small_network_mode():
             found = self.committee.predict([source_tokens(*key) for key in keys], settings)
         ranked = {}

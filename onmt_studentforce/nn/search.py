@@ -25,6 +25,7 @@ class SearchSettings:
     beam_size: int = 5
     n_best: int = 1
     average_probabilities: bool = False  # An ensemble averages logarithms unless this is set.
+    allow_empty: bool = True  # If not, the empty form comes only where search finds no other.
 
 
 class Hypothesis(NamedTuple):
@@ -141,7 +142,8 @@ class _Beam:
                 parents[live],
             )
             states = [tuple(x.index_select(0, parents) for x in state) for _, state in steps]
-        ranked = (sorted(forms.items(), key=lambda x: -x[1]) for forms in self.finished)
+        found = (forms or {(): IMPOSSIBLE} for forms in self.finished)
+        ranked = (sorted(forms.items(), key=lambda x: -x[1]) for forms in found)
         return [[Hypothesis(*x) for x in forms[: self.settings.n_best]] for forms in ranked]
 
     def _extend(
@@ -174,6 +176,8 @@ class _Beam:
                 continue
             forms = self.finished[i]
             form = self.networks[0].spell(self.examples[i], path)[: self.limits[i]]
+            if not form and not self.settings.allow_empty:
+                continue
             forms[form] = max(score, forms.get(form, -math.inf))
             if len(forms) >= self.settings.n_best:
                 self.bar[i] = sorted(forms.values())[-self.settings.n_best]

@@ -11,6 +11,7 @@ from toy import BIN, FIXTURES, toy_rows
 
 from onmt_studentforce import InputError, evaluate, load
 from onmt_studentforce.api.confidence import calibrate, confidences
+from onmt_studentforce.data.vocabulary import DELETE, END
 
 
 @pytest.fixture
@@ -169,6 +170,21 @@ def test_a_model_of_format_1_still_loads():
         "hard",
         "edit",
     }
+
+
+@pytest.mark.parametrize("n_best", [1, 100])
+@pytest.mark.parametrize("push", [0, 20])
+def test_no_form_is_empty(n_best, push):
+    """With the push, ending at once is every network's likeliest path."""
+    inflector = load(FIXTURES / "format-1")
+    for (network,), _ in inflector.committee.groups:
+        network.output.bias.data[[END, DELETE]] += push
+        for name, weight in network.named_parameters():
+            if "gate.bias" in name:
+                weight.data += -push if network.settings.kind == "pointer" else push
+    for prediction in inflector.predict([("a", "V;PST"), ("go", "V;PST")], n_best=n_best):
+        assert prediction.form
+        assert all(form for form, _ in prediction.alternatives)
 
 
 def test_calibration_recovers_the_true_chance():

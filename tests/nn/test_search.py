@@ -56,6 +56,16 @@ def test_search_ends_when_the_model_never_would(kind):
     assert [len(h[0].form) for h in search([model], BATCH[:2], SearchSettings(1))] == [250, 250]
 
 
+def test_an_unwanted_empty_form_is_the_last_resort():
+    model = network("pointer").eval()
+    model.output.bias.data[END], model.copy_gate.bias.data[0] = 20, -20
+    greedy, beam = (
+        search([model], BATCH[:1], SearchSettings(size, allow_empty=False))[0] for size in (1, 4)
+    )
+    assert [h.form for h in greedy] == [()]
+    assert [len(h.form) for h in beam] == [1]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("source", [["a", "ж", "#V", "#PST"], ["#V"], ["#NEW"], []])
 def test_no_mass_goes_to_a_tag(kind, source):
