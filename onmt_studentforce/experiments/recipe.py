@@ -195,7 +195,7 @@ def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) ->
     )
     seeds = range(1, (narrowing.seeds or recipe["seeds"]) + 1)
     runs = []
-    for seed, (language, size, rows, data, finders), name in product(seeds, datasets, names):
+    for (language, size, rows, data, finders), name in product(datasets, names):
         system = systems[name]
         stages = _stages(system, size, rows, changes)
         scale = stages[-1]["train_steps"] / _stages(system, size, rows, {})[-1]["train_steps"]
@@ -203,6 +203,7 @@ def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) ->
         shown = " ".join(f"{key}={value}" for key, value in sorted(changes.items()))
         rest = tuple(stages), system.get("beam_size", 5), data, shown, seconds, finders
         runs += [
-            Run(name, language, size, p, mode, seed, *rest) for p, mode in product(shares, modes)
+            Run(name, language, size, p, mode, seed, *rest)
+            for p, mode, seed in product(shares, modes, seeds)
         ]
-    return runs
+    return sorted(runs, key=lambda run: run.seed)
