@@ -44,7 +44,8 @@ def test_an_ensemble_learns_pronunciation_with_no_tags(tmp_path, monkeypatch):
     assert {path.suffix for path in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
 
 
-def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path):
+def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "schedule", lambda *given: schedule(*given) | {"train_steps": 100})
     table, dev = (
         write_table(tmp_path / "t", toy_rows(20)),
         write_table(tmp_path / "d", [*toy_rows(60, 1), ("go", "went", "V;PST")]),
@@ -106,16 +107,20 @@ def test_ctrl_c_and_a_kill_leave_a_usable_model_and_resume(tmp_path):
         return (folder / "model.json").read_bytes() if (folder / "model.json").exists() else None
 
     for stop in lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGKILL):
-        before, process = (
-            published(),
-            subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True),
+        before = published()
+        process = subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # Tests that a script starts in the background inherit an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         while published() == before and process.poll() is None:
             time.sleep(0.05)
         stop(process.pid)
-        log = process.communicate(timeout=60)[
-            1
-        ]  # This waits for the workers too, which share the pipe.
+        # This waits for the workers too, which share the pipe.
+        _, log = process.communicate(timeout=60)
         assert process.returncode and "Traceback" not in log
         assert not load(folder).description.finished and load(folder).inflect("kamo", "V;PST")
     other = subprocess.run([*command, "--seed", "2"], capture_output=True, text=True)
