@@ -15,6 +15,7 @@ from onmt_studentforce.presets import COVERS
 from onmt_studentforce.settings import (
     ANY_KIND,
     KINDS,
+    TAG_HEADS,
     CounterSettings,
     ForcingSettings,
     ModelSettings,
@@ -103,7 +104,23 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     "copy_gate": (
         _boolean,
         "{true,false}",
-        "Whether -decoder_type hard has its copy gate. (default: true)",
+        "Whether -decoder_type hard or pointer has its copy gate. (default: true)",
+    ),
+    "learned_costs": (
+        _boolean,
+        "{true,false}",
+        "For two alphabets: hard and edit align by costs that are learned from the corpus, and "
+        "edit substitutes where it would copy. (default: false)",
+    ),
+    "tag_attention": (
+        _boolean,
+        "{true,false}",
+        "Whether hard and edit attend to single tags as they write. (default: false)",
+    ),
+    "repeat_action": (
+        _boolean,
+        "{true,false}",
+        "Whether edit has an action that writes the last symbol again. (default: false)",
     ),
     "made_up_rate": (
         probability,
@@ -121,6 +138,11 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
         "Share of examples in which one copied symbol is disguised as unseen, so that the model "
         f"learns to copy those. (default: {TrainingSettings.unseen_rate})",
     ),
+}
+# Those of ours that decide a network's parts, with their defaults.
+PARTS = {
+    name: getattr(ModelSettings, name)
+    for name in ("copy_gate", "learned_costs", "tag_attention", "repeat_action")
 }
 # The host's options of which our decoders take only these values.
 CHOICES: dict[str, tuple[Any, ...]] = {
@@ -186,6 +208,8 @@ def model_settings(options: Options) -> ModelSettings:
     bidirectional = options["encoder_type"] == "brnn"
     if bidirectional and sizes["hidden_size"][0] % 2:
         raise InputError("-encoder_type brnn needs an even -hidden_size")
+    if _read(options, "tag_attention", False) and sizes["hidden_size"][0] % TAG_HEADS:
+        raise InputError(f"-tag_attention needs a -hidden_size that {TAG_HEADS} divides")
     return ModelSettings(
         kind=kind,
         embedding=sizes["word_vec_size"][0],
@@ -196,8 +220,8 @@ def model_settings(options: Options) -> ModelSettings:
         dropout=_read(options, "dropout", TrainingSettings.dropout)[0],
         share_embeddings=_read(options, "share_embeddings", False),
         reuse_attention=_read(options, "reuse_copy_attn", False),
-        copy_gate=_read(options, "copy_gate", True),
         counter=counter_settings(options),
+        **{name: _read(options, name, default) for name, default in PARTS.items()},
     )
 
 
@@ -236,10 +260,11 @@ def check_effect(options: Options, given: Collection[str]) -> None:
     }
     for name in "tag_prefix", "unseen_rate", "weight_shrink", "risk_samples":
         needs[name] = bool(kind), f"-decoder_type {ANY_KIND}"
-    for owner, entry in KINDS.items():
-        for name in entry.options:  # Those that are the host's too are its decoders' own affair.
-            met = name in kind.options if kind else name not in OPTIONS
-            needs[name] = met, f"-decoder_type {owner}"
+    for name in (name for entry in KINDS.values() for name in entry.options):
+        # Those that are the host's too are its decoders' own affair.
+        met = name in kind.options if kind else name not in OPTIONS
+        owners = (owner for owner, entry in KINDS.items() if name in entry.options)
+        needs[name] = met, f"-decoder_type {' or '.join(owners)}"
     for name, (met, requirement) in needs.items():
         if name in given and not met:
             raise InputError(f"-{name} has no effect without {requirement}")

@@ -14,19 +14,23 @@ class Kind(NamedTuple):
     # A monotonic decoder has one layer. The others attend to the whole source, start from the
     # encoder's layers, and need more steps to learn.
     monotonic: bool
-    options: tuple[str, ...] = ()  # that the other kinds lack
+    options: tuple[str, ...] = ()  # that not every kind has
 
 
+_MONOTONIC = "learned_costs", "tag_attention"
 # The registry: a new kind of model is a file in `nn` and a line here.
 KINDS = {
-    "pointer": Kind("pointer.PointerGenerator", monotonic=False, options=("reuse_copy_attn",)),
-    "hard": Kind("hard.HardAttention", monotonic=True, options=("copy_gate",)),
-    "edit": Kind("edit.EditTransducer", monotonic=True),
+    "pointer": Kind(
+        "pointer.PointerGenerator", monotonic=False, options=("reuse_copy_attn", "copy_gate")
+    ),
+    "hard": Kind("hard.HardAttention", monotonic=True, options=("copy_gate", *_MONOTONIC)),
+    "edit": Kind("edit.EditTransducer", monotonic=True, options=("repeat_action", *_MONOTONIC)),
 }
 DEFAULT_KIND = "pointer"  # of a config or recipe that names none, and of -copy_attn
 ANY_KIND = " or ".join(", ".join(KINDS).rsplit(", ", 1))
 EFFORTS = ("quick", "normal", "best")
 MAX_COUNTER_SIZE = 1024
+TAG_HEADS = 4
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,9 @@ class ModelSettings:
     reuse_attention: bool = False
     copy_gate: bool = True
     counter: CounterSettings = CounterSettings()
+    learned_costs: bool = False
+    tag_attention: bool = False
+    repeat_action: bool = False
 
 
 @dataclass(frozen=True)

@@ -24,4 +24,5 @@ def network(kind, counter="n", seed=0, hidden=14, **settings):
     made, scale = build_network(shape, VOCABULARY), 14 / hidden
     for weight in made.parameters():  # Large, so that predictions depend on the inputs.
         torch.nn.init.uniform_(weight, -0.8 * scale, 0.8 * scale)
+    made.study(EXAMPLES)
     return made

@@ -16,7 +16,7 @@ from onmt_studentforce.host import checks
 from onmt_studentforce.host.lines import count_lines
 from onmt_studentforce.host.options import has_our_decoder, uses_plugin
 from onmt_studentforce.limits import MAX_ROWS
-from onmt_studentforce.options import OPTIONS, SHAPE, tag_prefix, training_settings
+from onmt_studentforce.options import OPTIONS, PARTS, SHAPE, tag_prefix, training_settings
 from onmt_studentforce.settings import DEFAULT_KIND, KINDS, TrainingSettings
 
 # What the host takes from a checkpoint's options when a run is resumed.
@@ -82,7 +82,8 @@ def _given(opt: Any) -> set[str]:
 def _continue_from(checkpoint: dict[str, Any], opt: Any, given: set[str]) -> None:
     """Give `opt` and the checkpoint's options the same values of ours; the user's win."""
     new, old = vars(opt), vars(checkpoint["opt"])
-    fixed = {"tag_prefix": tag_prefix(old), "copy_gate": old.get("copy_gate", True)}
+    fixed = {name: old.get(name, default) for name, default in PARTS.items()}
+    fixed["tag_prefix"] = tag_prefix(old)
     if opt.decoder_type in KINDS or (old["decoder_type"] in KINDS and "decoder_type" in given):
         fixed["decoder_type"] = old["decoder_type"]
     if had_counter := old.get("counter", "n") != "n":

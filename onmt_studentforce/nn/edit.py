@@ -1,24 +1,26 @@
-"""The edit transducer, trained by imitation learning (Makarov and Clematide 2018)."""
+"""The edit transducer, trained by imitation learning (Makarov and Clematide 2018, 2020)."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from onmt_studentforce.compiler import Array
 from onmt_studentforce.nn.constants import NEVER, TINY
-from onmt_studentforce.nn.forcing import Forcing, count_students, next_inputs
-from onmt_studentforce.nn.monotonic import Memory, Monotonic
+from onmt_studentforce.nn.forcing import Forcing, count_students
+from onmt_studentforce.nn.monotonic import AT_END, AT_UNSEEN, Memory, Monotonic
 from onmt_studentforce.nn.transducer import Loss, select
 from onmt_studentforce.settings import ModelSettings
-from onmt_studentforce.symbols.expert import Expert, apply_edits
+from onmt_studentforce.symbols.expert import Edits, Experts, guide
 from onmt_studentforce.symbols.vocabulary import (
+    CONTROLS,
     COPY,
     DELETE,
     END,
+    REPEAT,
     START,
-    UNKNOWN,
     Example,
     Ids,
     Vocabulary,
@@ -28,25 +30,50 @@ EXPERT_K = 12
 SLACK = 5  # A student may take this many more steps than the longest right path.
 
 
+class Substitutions(nn.Module):
+    """The weights of the actions that put a symbol in a letter's place."""
+
+    def __init__(self, settings: ModelSettings, targets: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(targets, settings.embedding)
+        self.output = nn.Linear(settings.hidden, targets)
+
+
 class EditTransducer(Monotonic):
-    """COPYs or DELETEs the lemma symbol under the pointer, inserts a symbol, or ENDs."""
+    """COPYs, substitutes or DELETEs the lemma symbol under the pointer, inserts one, or ENDs."""
 
     first_place = 1
 
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
-        super().__init__(settings, vocabulary, controls=[END, DELETE, COPY])
+        controls = [END, DELETE, *[COPY] * (not settings.learned_costs)]
+        super().__init__(settings, vocabulary, controls + [REPEAT] * settings.repeat_action)
+        self.substitutions = None
+        if settings.learned_costs:
+            self.substitutions = Substitutions(settings, self.alphabet.targets)
+            self.actions *= 2
+        self._spelling = Edits(self.alphabet.targets)
 
     def moves(self, actions: Tensor) -> Tensor:
-        return (actions == COPY) | (actions == DELETE)
+        return (actions == COPY) | (actions == DELETE) | (actions >= self.alphabet.targets)
 
-    def _bias(self, symbols: Tensor) -> Tensor:
-        at_end = symbols == END
-        must_copy = (symbols >= self.alphabet.size) & (not self.training)
-        bias = self._output_bias().repeat(len(symbols), 1)
-        bias[:, END] += NEVER * ~at_end
-        bias[:, COPY] += NEVER * at_end
-        bias[:, DELETE] += NEVER * (at_end | must_copy)
-        return bias
+    def _barred(self) -> Array:
+        barred, targets = np.zeros((3, self.actions), np.float32), self.alphabet.targets
+        barred[:, :targets] = self._unused
+        barred[:, END] = barred[:, targets + 1 : targets + CONTROLS] = NEVER
+        barred[AT_END, [COPY, DELETE]] = barred[AT_END, targets:] = NEVER
+        barred[AT_END, END] = 0
+        barred[AT_UNSEEN, DELETE] = NEVER * (not self.substitutions)  # It has to be copied.
+        return barred
+
+    def _action_embeddings(self) -> Tensor:
+        own, more = super()._action_embeddings(), self.substitutions
+        return torch.cat([own, more.embedding.weight]) if more else own
+
+    def _output_layer(self) -> tuple[Tensor, Tensor]:
+        if not self.substitutions:
+            return super()._output_layer()
+        own, more = self.output, self.substitutions.output
+        return torch.cat([own.weight, more.weight]), torch.cat([own.bias, more.bias])
 
     def default_forcing(self, epoch: float) -> Forcing:
         """Training follows the expert with probability k / (k + exp(epoch / k))."""
@@ -54,75 +81,59 @@ class EditTransducer(Monotonic):
 
     def loss(self, examples: Sequence[Example], forcing: Forcing) -> Loss:
         """−log of the summed probability of the actions that the expert names at each step."""
-        memory = self.encode(examples)
-        limits = self._limits(examples)
-        students = forcing.draw(len(examples), max(limits))
-        paths, named = self.roll_in(memory, examples, students, limits)
-        teacher = torch.zeros(len(paths), max(map(len, paths)), dtype=torch.bool)
-        trace = self.follow(memory, range(len(paths)), paths, teacher, forcing.noise)
-        steps = zip(trace.packing.row.tolist(), trace.packing.time.tolist(), strict=True)
-        width = trace.probabilities.size(1)
-        cells = [n * width + a for n, (row, time) in enumerate(steps) for a in named[row][time]]
-        is_best = torch.zeros_like(trace.probabilities)
-        is_best.view(-1)[torch.tensor(cells, device=self.device)] = 1
+        memory, (experts, limits) = self.encode(examples), self.experts(examples)
+        students = forcing.draw(len(examples), limits.max())
+        if self._is_compiled() and not forcing.noise:
+            drawn = np.ascontiguousarray(students.numpy())
+            probabilities, is_best = self._compiled(memory).imitate(experts, drawn, limits)
+            hinge = is_best.new_zeros(())
+        else:
+            paths, named = self.roll_in(memory, experts, students, limits)
+            teacher = torch.zeros(len(paths), max(map(len, paths)), dtype=torch.bool)
+            trace = self.follow(memory, range(len(paths)), paths, teacher, forcing.noise)
+            probabilities, hinge = trace.probabilities, self.hinge(trace)
+            is_best = trace.packing.tensor(named[trace.packing.row, trace.packing.time])
         return Loss(
-            main=-((trace.probabilities * is_best).sum(1) + TINY).log().sum(),
-            hinge=self.hinge(trace),
+            main=-((probabilities * is_best).sum(1) + TINY).log().sum(),
+            hinge=hinge,
             steps=len(is_best),
-            correct=is_best.gather(1, trace.probabilities.max(1, keepdim=True).indices).sum(),
+            correct=is_best.gather(1, probabilities.argmax(1, keepdim=True)).sum(),
             students=count_students(students),
         )
 
+    def experts(self, examples: Sequence[Example]) -> tuple[Experts, Array]:
+        """Also the most steps (B,) that each word may take."""
+        lemmas, forms = [*map(self.alphabet.lemma, examples)], [e.target for e in examples]
+        edits = Edits(self.alphabet.targets, self.settings.repeat_action, self._costs())
+        limits = [len(a) + len(b) + 1 + SLACK for a, b in zip(lemmas, forms, strict=True)]
+        return Experts.of(edits, lemmas, forms), np.array(limits)
+
     @torch.no_grad()
     def roll_in(
-        self,
-        memory: Memory,
-        examples: Sequence[Example],
-        students: Tensor,
-        limits: list[int],
-    ) -> tuple[list[Ids], list[list[list[int]]]]:
-        """Each example's path, and the expert's actions at each of its steps.
-
-        A student takes the model's best action. A teacher takes the one that the model likes best
-        of the expert's, so that the model can settle on one of several equal paths.
-        """
-        experts = [Expert(self.alphabet.lemma(e), e.target) for e in examples]
-        paths: list[list[int]] = [[] for _ in examples]
-        named: list[list[list[int]]] = [[] for _ in examples]
-        live, rows = list(range(len(examples))), self.rows(len(examples))
+        self, memory: Memory, experts: Experts, students: Tensor, limits: Array
+    ) -> tuple[list[Ids], Array]:
+        """Each word's path, and the expert's actions (B, T, A) at each of its steps."""
+        paths, live = np.full((len(limits), limits.max()), -1), np.arange(len(limits))
+        named = np.zeros((*paths.shape, self.actions), bool)
+        rows, is_student = self.rows(len(limits)), students.numpy()
         state, previous = self.start(memory, rows), torch.full_like(rows.source, START)
-        is_student = students.numpy()
-        for time in range(max(limits)):
+        for time in range(limits.max()):
             probabilities, state = self.step(memory, rows, state, previous, time)
-            scores, gold, kept = probabilities.cpu().numpy(), [], []
-            for n, row in enumerate(live):
-                named[row].append(best := self._insertable(experts[row].best_actions()))
-                gold.append(max(best, key=scores[n].item) if best[1:] else best[0])
-            actions = next_inputs(is_student[:, time], scores, np.array(gold))
-            for n, (row, action) in enumerate(zip(live, actions.tolist(), strict=True)):
-                experts[row].take(action)
-                paths[row].append(action)
-                if action != END and time + 1 < limits[row]:
-                    kept.append(n)
-            if not kept:
+            scores = probabilities.float().cpu().numpy()
+            best = np.zeros_like(scores)
+            actions = guide(experts, live, scores, is_student[live, time], best)
+            paths[live, time], named[live, time] = actions, best
+            (kept,) = np.nonzero((actions != END) & (time + 1 < limits[live]))
+            if not len(live := live[kept]):
                 break
-            if len(kept) < len(live):
-                live, index = [live[n] for n in kept], torch.tensor(kept, device=self.device)
-                rows, state = rows.select(index), select(state, index)
-                actions, is_student = actions[kept], is_student[kept]
-            previous = torch.from_numpy(actions).to(self.device)
-        return [tuple(path) for path in paths], named
-
-    def _insertable(self, actions: Sequence[int]) -> list[int]:
-        return [action if action < self.alphabet.targets else UNKNOWN for action in actions]
+            index, previous = (torch.from_numpy(x).to(self.device) for x in (kept, actions[kept]))
+            rows, state = rows.select(index), select(state, index)
+        return [tuple(path[path >= 0].tolist()) for path in paths], named
 
     def gold_paths(self, examples: Sequence[Example], memory: Memory | None = None) -> list[Ids]:
-        limits = self._limits(examples)
-        teachers = torch.zeros(len(limits), max(limits), dtype=torch.bool)
-        return self.roll_in(memory or self.encode(examples), examples, teachers, limits)[0]
-
-    def _limits(self, examples: Sequence[Example]) -> list[int]:
-        return [len(self.alphabet.lemma(e)) + len(e.target) + 1 + SLACK for e in examples]
+        experts, limits = self.experts(examples)
+        teachers = torch.zeros(len(limits), limits.max(), dtype=torch.bool)
+        return self.roll_in(memory or self.encode(examples), experts, teachers, limits)[0]
 
     def spell(self, example: Example, path: Sequence[int]) -> Ids:
-        return apply_edits(self.alphabet.lemma(example), path)
+        return self._spelling.apply(self.alphabet.lemma(example), path)

@@ -1,25 +1,29 @@
 """The one-way or two-way LSTM encoder of all three models."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from onmt_studentforce.nn.dropout import drop
+from onmt_studentforce.compiler import Array
+from onmt_studentforce.nn import kernels
+from onmt_studentforce.nn.dropout import keep_mask
 from onmt_studentforce.nn.lstm import Layer, run_lstm
 from onmt_studentforce.nn.packing import Packing
 from onmt_studentforce.settings import ModelSettings
-from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, Alphabet
+from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, Alphabet, Ids
 
 
 class Encoded(NamedTuple):
-    states: Tensor  # (N, H)
-    final_h: list[Tensor]  # (B, H) for each layer
-    final_c: list[Tensor]
+    """The words lie end to end, in M places."""
 
-
-def _side_by_side(parts: list[Tensor]) -> Tensor:
-    return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+    packing: Packing
+    ids: Array  # (M,)
+    states: Tensor  # (M, H)
+    finals: Tensor  # (2, layers, B, H), the last h and c
 
 
 class Encoder(nn.Module):
@@ -27,34 +31,46 @@ class Encoder(nn.Module):
 
     def __init__(self, settings: ModelSettings, alphabet: Alphabet) -> None:
         super().__init__()
-        self.alphabet = alphabet
+        self.alphabet, self._shape = alphabet, (settings.encoder_layers, settings.hidden)
         self._first_trained = CONTROLS if settings.share_embeddings else alphabet.first_source
         self.embedding = nn.Embedding(alphabet.size, settings.embedding)
         self.directions = 1 + settings.bidirectional
         sizes = [settings.embedding] + [settings.hidden] * (settings.encoder_layers - 1)
-        self.layers = nn.ModuleList(
+        self._layers = [
             Layer(size, settings.hidden // self.directions)
             for size in sizes
             for _ in range(self.directions)
-        )
+        ]
+        self.layers = nn.ModuleList(self._layers)
 
-    def forward(self, ids: Tensor, packing: Packing, dropout: float) -> Encoded:
-        """Encode packed ids (N,). Dropout lies between the layers."""
+    def forward(self, words: Sequence[Ids], dropout: float) -> Encoded:
+        """Dropout lies between the layers."""
+        table, (layers, hidden) = self.embedding.weight, self._shape
+        packing = Packing([len(word) for word in words], table.device)
+        ids = np.fromiter(chain.from_iterable(words), np.int64, len(packing.row))
         unseen = (ids >= self.alphabet.size) | ((ids >= CONTROLS) & (ids < self._first_trained))
-        states = ids.masked_fill(unseen, UNKNOWN)
-        layers = [layer for layer in self.layers if isinstance(layer, Layer)]
-        final_h, final_c = [], []
-        for first in range(0, len(layers), self.directions):
-            inputs = drop(states, dropout) if first else states
-            outputs, hs, cs = [], [], []
-            for backward, layer in enumerate(layers[first : first + self.directions]):
-                x = inputs.index_select(0, packing.mirror) if backward else inputs
-                x = layer.input(x) if first else layer.look_up(self.embedding.weight, x)
-                h, c = run_lstm(x, layer.recurrent.weight, packing)
-                outputs.append(h.index_select(0, packing.mirror) if backward else h)
-                hs.append(h.index_select(0, packing.last))
-                cs.append(c.index_select(0, packing.last))
-            states = _side_by_side(outputs)
-            final_h.append(_side_by_side(hs))
-            final_c.append(_side_by_side(cs))
-        return Encoded(states, final_h, final_c)
+        keep = [keep_mask((len(ids), hidden), dropout, table) for _ in range(layers - 1) if dropout]
+        plan = kernels.EncoderPlan(packing, np.where(unseen, UNKNOWN, ids), self.directions, keep)
+        if not kernels.can_run(table):
+            return Encoded(packing, ids, *self._run_plain(plan))
+        parts = ((x.input.weight, x.input.bias, x.recurrent.weight) for x in self._layers)
+        return Encoded(packing, ids, *kernels.run_encoder(plan, table, [*chain(*parts)]))
+
+    def _run_plain(self, plan: kernels.EncoderPlan) -> tuple[Tensor, Tensor]:
+        packing, finals = plan.packing, []
+        states, last = self.embedding(packing.tensor(plan.ids)), packing.tensor(packing.last)
+        for depth in range(self._shape[0]):
+            inputs = states * plan.keep[depth - 1] if depth and plan.keep else states
+            outputs, ends = [], []
+            for backward in range(self.directions):
+                layer, places = (
+                    self._layers[depth * self.directions + backward],
+                    plan.places(backward),
+                )
+                gates = layer.input(inputs[packing.tensor(places)])
+                h, c = run_lstm(gates, layer.recurrent.weight, packing)
+                outputs.append(h[packing.tensor(places.argsort())])
+                ends.append(torch.stack([h[last], c[last]]))
+            states = torch.cat(outputs, 1)
+            finals.append(torch.cat(ends, 2))
+        return states, torch.stack(finals, 1)

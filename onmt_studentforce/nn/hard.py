@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from onmt_studentforce.compiler import Array
+from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.constants import NEVER
-from onmt_studentforce.nn.monotonic import Memory, Monotonic
+from onmt_studentforce.nn.monotonic import AT_END, Memory, Monotonic, Steps
 from onmt_studentforce.settings import ModelSettings
-from onmt_studentforce.symbols.alignment import hard_actions
+from onmt_studentforce.symbols.alignment import align, hard_actions
+from onmt_studentforce.symbols.costs import cheapest_alignment
 from onmt_studentforce.symbols.tokens import SPACE
 from onmt_studentforce.symbols.vocabulary import (
     CONTROLS,
@@ -20,6 +23,8 @@ from onmt_studentforce.symbols.vocabulary import (
     Vocabulary,
 )
 
+MOST_REMEMBERED = 1 << 17  # paths
+
 
 class HardAttention(Monotonic):
     """Writes a symbol, STEPs to the next lemma position, or ends."""
@@ -29,40 +34,60 @@ class HardAttention(Monotonic):
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary, controls=[END, STEP])
         self._space = vocabulary.tokens.index(SPACE) if SPACE in vocabulary.tokens else None
+        self._paths: dict[Example, Ids] = {}
         if settings.copy_gate:
             self.gate = nn.Linear(2 * (settings.hidden + settings.embedding), 1)
 
     def moves(self, actions: Tensor) -> Tensor:
         return actions == STEP
 
-    def _bias(self, symbols: Tensor) -> Tensor:
-        bias = self._output_bias().repeat(len(symbols), 1)
-        bias[:, STEP] += NEVER * (symbols == END)
-        return bias
+    def _barred(self) -> Array:
+        barred = self._unused.repeat(3, 0)
+        barred[AT_END, STEP] = NEVER
+        return barred
 
-    def _distribution(
-        self, memory: Memory, state: Tensor, place: Tensor, previous: Tensor, inputs: Tensor
-    ) -> Tensor:
+    def study(self, examples: Sequence[Example]) -> None:
+        super().study(examples)
+        self._paths = {e: self._gold_path(e) for e in examples[:MOST_REMEMBERED]}
+
+    def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
         """P(a) = g·softmax(a) + (1 − g)·[a writes lemma symbol i]."""
-        softmax = super()._distribution(memory, state, place, previous, inputs)
-        symbol = memory.symbols.index_select(0, place)[:, None]
+        softmax = super()._distribution(memory, steps, hidden)
+        symbol = memory.symbols.index_select(0, steps.place)[:, None]
         g = softmax.new_ones(len(softmax), 1)
         if self.settings.copy_gate:
-            context = memory.context.index_select(0, place)
-            last = self._action_embeddings().index_select(0, inputs)
+            state = hidden if self.tag_attention else steps.state
+            context = memory.context.index_select(0, steps.place)
+            last = self._action_embeddings().index_select(0, steps.inputs)
             gate = self.gate(torch.cat([state, context, last], 1)).sigmoid()
             g = torch.where(symbol >= CONTROLS, gate, g)  # The marks cannot be copied.
         # An unseen symbol is copied as soon as the pointer reaches it.
-        g = g.masked_fill((symbol >= self.alphabet.size) & (previous == STEP)[:, None], 0)
+        g = g.masked_fill((symbol >= self.alphabet.size) & (steps.previous == STEP)[:, None], 0)
         written = nn.functional.pad(g * softmax, (0, memory.width - softmax.size(1)))
         return written.scatter_add(1, symbol, 1 - g)
 
+    def _compiled(self, memory: Memory) -> kernels.MonotonicDecoder:
+        words, terms, matrices, _ = super()._compiled(memory)
+        if self.settings.copy_gate:
+            hidden, embedding = self.settings.hidden, self.settings.embedding
+            state, context, last = self.gate.weight[0].split(
+                [hidden, hidden + embedding, embedding]
+            )
+            action_gate = (self._action_embeddings() * last).sum(1) + self.gate.bias
+            place_gate = (memory.context * context).sum(1)
+            terms = terms._replace(gate=state, place_gate=place_gate, action_gate=action_gate)
+        words = words._replace(first_unseen=self.alphabet.size)
+        return kernels.MonotonicDecoder(words, terms, matrices, memory.width)
+
     def gold_paths(self, examples: Sequence[Example], memory: Memory | None = None) -> list[Ids]:
-        return [self._gold_path(example) for example in examples]
+        return [self._paths.get(example) or self._gold_path(example) for example in examples]
 
     def _gold_path(self, example: Example) -> Ids:
         lemma = self.alphabet.lemma(example)
-        actions = hard_actions(lemma, example.target, self._space)
+        if self.settings.learned_costs:
+            actions = hard_actions(cheapest_alignment(lemma, example.target, self._costs()))
+        else:
+            actions = hard_actions(align(lemma, example.target, self._space))
         if max(actions) < self.alphabet.targets:
             return actions
         # A symbol outside the target vocabulary can be written only where the pointer is on it.
@@ -74,4 +99,4 @@ class HardAttention(Monotonic):
         return tuple(path)
 
     def spell(self, example: Example, path: Sequence[int]) -> Ids:
-        return tuple(action for action in path if action not in (STEP, END))
+        return tuple([action for action in path if action != STEP and action != END])

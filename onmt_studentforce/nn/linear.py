@@ -4,12 +4,10 @@ from torch import Tensor, nn
 
 from onmt_studentforce.nn import kernels
 
-FEW_ROWS = 8  # Laying the weights out does not pay for fewer.
-
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """(R, in) -> (R, out)."""
-    if kernels.can_run(inputs) and len(inputs) >= FEW_ROWS:
+    if kernels.can_run(inputs):
         return kernels.linear(inputs, weight, bias)
     return nn.functional.linear(inputs, weight, bias)
 

@@ -39,9 +39,3 @@ class Layer(nn.Module):
         super().__init__()
         self.input = Linear(input_size, 4 * hidden)
         self.recurrent = nn.Linear(hidden, 4 * hidden, bias=False)
-
-    def look_up(self, table: Tensor, ids: Tensor) -> Tensor:
-        """Project the embeddings of `ids` (N,), or their whole table if that is smaller."""
-        if len(ids) < len(table):
-            return self.input(table.index_select(0, ids))
-        return self.input(table).index_select(0, ids)

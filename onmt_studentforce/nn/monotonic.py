@@ -2,20 +2,28 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from onmt_studentforce.compiler import Array
+from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.dropout import drop, keep_mask
 from onmt_studentforce.nn.forcing import add_noise, unroll
 from onmt_studentforce.nn.linear import Linear
 from onmt_studentforce.nn.lstm import Layer, cell, run_lstm
 from onmt_studentforce.nn.packing import Packing
-from onmt_studentforce.nn.transducer import Rows, Trace, Transducer, select
-from onmt_studentforce.settings import ModelSettings
+from onmt_studentforce.nn.tags import TagAttention
+from onmt_studentforce.nn.transducer import Rows, Stepper, Trace, Transducer, select
+from onmt_studentforce.settings import TAG_HEADS, ModelSettings
+from onmt_studentforce.symbols.costs import UNIT_COSTS, learn_costs
 from onmt_studentforce.symbols.vocabulary import END, START, STEP, UNKNOWN, Example, Ids, Vocabulary
+
+USUAL, AT_END, AT_UNSEEN = range(3)  # the kinds of place
 
 
 class Memory(NamedTuple):
@@ -23,10 +31,12 @@ class Memory(NamedTuple):
 
     first: Tensor  # (B,) where each pointer starts
     symbols: Tensor  # (M,)
+    rules: Tensor  # (M,) the kind of each place
     context: Tensor  # (M, H + E), [h_i; f]
     place_gates: Tensor  # (M, 4H), the context's term of the gates
-    action_gates: Tensor  # (targets, 4H), the last action's term
-    bias: Tensor  # (M, targets), the output bias, with the actions not allowed there ruled out
+    action_gates: Tensor  # (A, 4H), the last action's term
+    tags: Tensor  # (K,) end to end
+    tag_bounds: Tensor  # (B + 1,)
     keep: Tensor  # (B, H), one dropout mask on the state for all steps of an example
     width: int
 
@@ -37,57 +47,89 @@ class State(NamedTuple):
     c: Tensor
 
 
+class Steps(NamedTuple):
+    """R steps, from which the next actions are chosen."""
+
+    source: Tensor
+    place: Tensor
+    previous: Tensor
+    inputs: Tensor
+    state: Tensor  # (R, H), after dropout
+
+
 class Monotonic(Transducer[Memory, State]):
     """s_t = LSTM([E(a_{t−1}); h_i; f]), where f is the sum of the tags' embeddings."""
 
     first_place: int  # 0 starts the pointer on the start mark, 1 on the first symbol.
+    costs: Tensor
 
     def __init__(
         self, settings: ModelSettings, vocabulary: Vocabulary, controls: Sequence[int]
     ) -> None:
         super().__init__(settings, vocabulary, controls)
-        hidden = settings.hidden
+        hidden, size = settings.hidden, self.alphabet.size
         self.layer = Layer(settings.embedding, hidden)
         self.context = Linear(hidden + settings.embedding, 4 * hidden, bias=False)
         self.hidden = Linear(hidden, hidden)
+        self.tag_attention = TagAttention(size, hidden) if settings.tag_attention else None
+        if settings.learned_costs:
+            self.register_buffer("costs", torch.ones(size, size, dtype=torch.int32))
 
     @abstractmethod
     def moves(self, actions: Tensor) -> Tensor:
         """Which actions advance the pointer."""
 
     @abstractmethod
-    def _bias(self, symbols: Tensor) -> Tensor:
-        """`Memory.bias`, for the places that hold `symbols` (M,)."""
+    def _barred(self) -> Array:
+        """(3, A) For each kind of place, NEVER at the actions that are not allowed there."""
 
-    def _distribution(
-        self, memory: Memory, state: Tensor, place: Tensor, previous: Tensor, inputs: Tensor
-    ) -> Tensor:
-        """The next action's probabilities (R, A), from states (R, H) that are after dropout."""
-        bias = memory.bias.index_select(0, place)
-        return torch.addmm(bias, self.hidden(state).relu(), self.output.weight.T).softmax(1)
+    def study(self, examples: Sequence[Example]) -> None:
+        if self.settings.learned_costs:
+            lemmas, forms = map(self.alphabet.lemma, examples), [e.target for e in examples]
+            self.costs.copy_(torch.from_numpy(learn_costs([*lemmas], forms, len(self.costs))))
+
+    def _costs(self) -> Array:
+        return self.costs.cpu().numpy() if self.settings.learned_costs else UNIT_COSTS
+
+    def _hidden(self, memory: Memory, steps: Steps) -> Tensor:
+        """(R, H) The layer below the output."""
+        units = self.hidden(steps.state)
+        if self.tag_attention:
+            tags = torch.arange(len(memory.tags), device=self.device)
+            first, end = (memory.tag_bounds[steps.source + i, None] for i in (0, 1))
+            own = (first <= tags) & (tags < end)
+            units = units + self.tag_attention(steps.state, memory.tags, own)
+        return units.relu()
+
+    def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
+        """The next action's probabilities (R, A)."""
+        weight, bias = self._output_layer()
+        barred = torch.from_numpy(self._barred()).to(bias)[memory.rules[steps.place]]
+        return torch.addmm(bias + barred, hidden, weight.T).softmax(1)
+
+    def _output_layer(self) -> tuple[Tensor, Tensor]:
+        return self.output.weight, self.output.bias
 
     def encode(self, examples: Sequence[Example]) -> Memory:
-        lemmas = [(START, *self.alphabet.lemma(example), END) for example in examples]
-        packing = Packing([len(lemma) for lemma in lemmas], self.device)
-        ids = packing.of(lemmas)
-        states = self.encoder(ids, packing, self._dropout()).states
-        tags = [self.alphabet.tags(example) for example in examples]
+        lemmas, tags = zip(*map(self.alphabet.parts, examples), strict=True)
+        packing, ids, states, _ = self.encoder([(START, *x, END) for x in lemmas], self._dropout())
+        flat = packing.tensor(np.fromiter(chain.from_iterable(tags), np.int64))
+        bounds = packing.tensor(np.cumsum([0, *map(len, tags)]))
         f = nn.functional.embedding_bag(
-            packing.tensor(np.array([tag for row in tags for tag in row], dtype=np.int64)),
-            self.encoder.embedding.weight,
-            packing.tensor(np.cumsum([0, *map(len, tags[:-1])])),
-            mode="sum",
+            flat, self.encoder.embedding.weight, bounds[:-1], mode="sum"
         )
-        context = torch.cat([states, f.index_select(0, packing.tensor(packing.row))], 1)
-        context = drop(context.index_select(0, packing.end_to_end), self._dropout())
-        symbols = ids[packing.end_to_end]
+        owners = packing.tensor(np.arange(len(examples)).repeat(packing.lengths))
+        context = drop(torch.cat([states, f.index_select(0, owners)], 1), self._dropout())
+        is_unseen = (ids >= self.alphabet.size) & (not self.training)
         return Memory(
             first=packing.tensor(packing.first + self.first_place),
-            symbols=symbols,
+            symbols=packing.tensor(ids),
+            rules=packing.tensor(AT_END * (ids == END) + AT_UNSEEN * is_unseen),
             context=context,
             place_gates=self.context(context),
             action_gates=self.layer.input(self._action_embeddings()),
-            bias=self._bias(symbols),
+            tags=flat,
+            tag_bounds=bounds,
             keep=keep_mask((len(examples), self.settings.hidden), self._dropout(), states),
             width=self._width(examples),
         )
@@ -110,8 +152,8 @@ class Monotonic(Transducer[Memory, State]):
         inputs = self._as_input(previous if fed is None else fed)
         gates = self._gates(memory, place, inputs).addmm_(state.h, self.layer.recurrent.weight.T)
         h, c = cell(self.counter.feed(gates, self.counter.output(state.h), time), state.c)
-        seen = h * memory.keep.index_select(0, rows.source) if self._dropout() else h
-        return self._distribution(memory, seen, place, previous, inputs), State(place, h, c)
+        steps = Steps(rows.source, place, previous, inputs, h * memory.keep[rows.source])
+        return self._distribution(memory, steps, self._hidden(memory, steps)), State(place, h, c)
 
     def _gates(self, memory: Memory, place: Tensor, inputs: Tensor) -> Tensor:
         gates = memory.place_gates.index_select(0, place)
@@ -125,18 +167,26 @@ class Monotonic(Transducer[Memory, State]):
         students: Tensor,
         noise: float = 0.0,
     ) -> Trace:
-        """With the inputs known, the whole decoder is one LSTM call."""
         packing = Packing([len(path) for path in paths], self.device)
-        source = torch.tensor(sources, device=self.device)
         previous = packing.of([(START, *path[:-1]) for path in paths])
-        padded = packing.pad(previous)
-        place = packing.pack(memory.first[source, None] + self.moves(padded).cumsum(1))
-        inputs = previous
-        if students.any():
-            inputs = packing.pack(self._student_inputs(memory, source, packing, padded, students))
-        taught = (previous != START) & ~packing.pack(students.to(self.device))
-        inputs = add_noise(self._as_input(inputs), taught, noise, UNKNOWN)
+        is_student = students.numpy()[packing.row, packing.time]
+        inputs = self._as_input(previous)
+        if noise:
+            taught = packing.tensor((packing.time > 0) & ~is_student)
+            inputs = add_noise(inputs, taught, noise, UNKNOWN)
+        if self._is_compiled():
+            given = np.asarray(sources), previous.numpy(), inputs.numpy(), is_student
+            probabilities, fed = self._compiled(memory).follow(packing, *given)
+            return Trace(
+                packing, packing.of(paths), packing.tensor(fed), probabilities, memory.keep
+            )
 
+        # With the inputs known, the whole decoder is one LSTM call.
+        source, padded = torch.tensor(sources, device=self.device), packing.pad(previous)
+        place = packing.pack(memory.first[source, None] + self.moves(padded).cumsum(1))
+        if is_student.any():
+            given = packing.pad(inputs)
+            inputs = packing.pack(self._unroll(memory, source, packing, padded, given, students))
         gates, weight = self._gates(memory, place, inputs), self.layer.recurrent.weight
         if self.settings.counter.has_input:
             # Feeding is linear: what r adds goes into the recurrent matrix, and the rest is known.
@@ -145,14 +195,21 @@ class Monotonic(Transducer[Memory, State]):
             units = torch.eye(self.settings.hidden, dtype=weight.dtype, device=self.device)
             weight = self.counter.feed(weight.T, self.counter.output(units), 0).T
         h, _ = run_lstm(gates, weight, packing)
-        seen = h * memory.keep[source[packing.tensor(packing.row)]] if self._dropout() else h
-        probabilities = self._distribution(memory, seen, place, previous, inputs)
+        source = source[packing.tensor(packing.row)]
+        steps = Steps(source, place, previous, inputs, h * memory.keep[source])
+        probabilities = self._distribution(memory, steps, self._hidden(memory, steps))
         return Trace(packing, packing.of(paths), inputs, probabilities, h)
 
-    def _student_inputs(
-        self, memory: Memory, source: Tensor, packing: Packing, gold: Tensor, students: Tensor
+    def _unroll(
+        self,
+        memory: Memory,
+        source: Tensor,
+        packing: Packing,
+        gold: Tensor,
+        inputs: Tensor,
+        students: Tensor,
     ) -> Tensor:
-        """Replace the students' gold inputs (R, T) by predictions, along the gold pointer."""
+        """Replace the students' inputs (R, T) by predictions, along the `gold` pointer."""
         chosen = packing.order[students.any(1).numpy()[packing.order]]
         index, lengths = packing.tensor(chosen), packing.lengths[chosen]
         previous, rows = gold[index], Rows(source[index], index, packing.rows)
@@ -165,8 +222,39 @@ class Monotonic(Transducer[Memory, State]):
             scores, state = self.step(memory, rows.select(live), kept, moved, time, fed[live])
             return scores
 
-        fed = unroll(students.to(self.device)[index], previous, lengths[0] - 1, advance)
-        return gold.index_copy(0, index, fed)
+        fed = unroll(students.to(self.device)[index], inputs[index], lengths[0] - 1, advance)
+        return inputs.index_copy(0, index, self._as_input(fed))
+
+    def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
+        if not self._is_compiled():
+            return super().stepper(examples, width)
+        return self._compiled(self.encode(examples)).stepper()
+
+    def _compiled(self, memory: Memory) -> kernels.MonotonicDecoder:
+        hidden, bias, bounds = self.hidden.weight, self.hidden.bias, memory.tag_bounds.numpy()
+        vectors = hidden.new_zeros(0, len(bias))
+        if attention := self.tag_attention:
+            hidden = torch.cat([hidden, attention.query.weight])
+            bias = torch.cat([bias, attention.query.bias])
+            vectors = attention.vectors(memory.tags)
+        output, output_bias = self._output_layer()
+        words = kernels.Words(
+            *(x.numpy() for x in (memory.first, memory.symbols, memory.rules)),
+            barred=self._barred(),
+            moves=self._moving,
+            tags=bounds * bool(attention),
+            heads=TAG_HEADS * bool(attention),
+            keep=memory.keep.numpy(),
+            first_unseen=0,
+        )
+        no_gate = [bias.new_zeros(0)] * 3
+        terms = memory.place_gates, memory.action_gates, bias, output_bias, vectors, *no_gate
+        matrices = kernels.Factors(self.layer.recurrent.weight, hidden, output)
+        return kernels.MonotonicDecoder(words, kernels.Terms(*terms), matrices, len(output))
+
+    @cached_property
+    def _moving(self) -> Array:
+        return self.moves(torch.arange(self.actions)).numpy()
 
     def counted(self, actions: Tensor) -> Tensor:
         """The actions that write a symbol."""

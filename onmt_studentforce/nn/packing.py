@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +31,7 @@ class Packing:
         self.starts: list[int] = self._starts.tolist()
         self.rows, self.steps = len(lengths), len(sizes)
 
-    def tensor(self, array: NDArray[np.int64]) -> Tensor:
+    def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
 
     @cached_property
@@ -39,19 +40,9 @@ class Packing:
         return self.lengths.cumsum() - self.lengths
 
     @cached_property
-    def last(self) -> Tensor:
+    def last(self) -> NDArray[np.int64]:
         """(R,) The place of each row's last step."""
-        return self.tensor(self._starts[self.lengths - 1] + np.argsort(self.order))
-
-    @cached_property
-    def mirror(self) -> Tensor:
-        """(N,) The permutation that reverses every row."""
-        return self.tensor(self._starts[self.lengths[self.row] - 1 - self.time] + self.rank)
-
-    @cached_property
-    def end_to_end(self) -> Tensor:
-        """(N,) The permutation that lays the rows end to end."""
-        return self.tensor(np.argsort(self.row, kind="stable"))
+        return self._starts[self.lengths - 1] + np.argsort(self.order)
 
     @cached_property
     def bounds(self) -> NDArray[np.int64]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from onmt_studentforce.nn.forcing import add_noise, next_inputs
 from onmt_studentforce.nn.linear import linear
 from onmt_studentforce.nn.lstm import Layer, cell
 from onmt_studentforce.nn.packing import Packing
-from onmt_studentforce.nn.transducer import Rows, Trace, Transducer, select
+from onmt_studentforce.nn.transducer import Rows, Stepper, Trace, Transducer, select
 from onmt_studentforce.settings import ModelSettings
 from onmt_studentforce.symbols.vocabulary import (
     CONTROLS,
@@ -121,23 +121,21 @@ class PointerGenerator(Transducer[Memory, State]):
         self.copy_gate = nn.Linear(hidden, 1)
 
     def encode(self, examples: Sequence[Example]) -> Memory:
-        packing = Packing([len(example.source) for example in examples], self.device)
-        ids = packing.of([example.source for example in examples])
-        states, h, c = self.encoder(ids, packing, self._dropout())
+        sources = [example.source for example in examples]
+        packing, ids, states, (h, c) = self.encoder(sources, self._dropout())
         is_tag = (ids >= self.alphabet.first_tag) & (ids < self.alphabet.size)
         maps = [self.attention_key, self.attention_value]
         maps += [] if self.settings.reuse_attention else [self.copy_key]
-        states = states.index_select(0, packing.end_to_end)
         vectors = linear(states, torch.cat([each.weight for each in maps]))
         return Memory(
             first=packing.first,
             lengths=packing.lengths,
-            ids=ids.masked_fill(is_tag | (ids < CONTROLS), 0)[packing.end_to_end],
+            ids=packing.tensor(ids * (~is_tag & (ids >= CONTROLS) & self.settings.copy_gate)),
             vectors=vectors.unflatten(1, (len(maps), -1)),
-            h=torch.stack(h),
-            c=torch.stack(c),
+            h=h,
+            c=c,
             table=self._layers[0].input(self._action_embeddings()),
-            bias=self._output_bias(),
+            bias=self.output.bias + torch.from_numpy(self._unused[0]).to(states),
             width=self._width(examples),
         )
 
@@ -240,20 +238,27 @@ class PointerGenerator(Transducer[Memory, State]):
         self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The same as `_run_plain`, as one autograd function."""
+        mode, inputs = self.counter.settings, gold.clone()
+        fed = keep.new_zeros(len(gold), mode.size * mode.has_input)
+        fed = self.counter.input(fed, packing.tensor(packing.time)[:, None])  # The kernel adds r.
+        is_student = students.numpy()[packing.row, packing.time]
+        steps = is_student, inputs.numpy(), keep.numpy(), fed.numpy()
+        return (*kernels.run_pointer(*self._compiled(memory, packing.bounds, *steps)), inputs)
+
+    def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
+        if not self._is_compiled() or self.training:
+            return super().stepper(examples, width)
+        memory, count = self.encode(examples), len(examples)
+        keep, fed = self._keep(count, memory).numpy(), np.zeros((count, 0), np.float32)
+        steps = np.zeros(count, bool), np.full(count, START), keep, fed
+        return kernels.pointer_stepper(*self._compiled(memory, np.arange(3) * count, *steps))
+
+    def _compiled(
+        self, memory: Memory, bounds: NDArray[np.int64], *steps: NDArray[Any]
+    ) -> tuple[kernels.PointerPlan, kernels.PointerWeights]:
         counter, mode, size = self.counter, self.counter.settings, self.settings.hidden
-        inputs, fed = gold.clone(), keep.new_zeros(len(gold), mode.size * mode.has_input)
-        fed = counter.input(fed, packing.tensor(packing.time)[:, None])  # The kernel adds r.
-        plan = kernels.PointerPlan(
-            packing=packing,
-            first=memory.first,
-            lengths=memory.lengths,
-            ids=memory.ids,
-            students=packing.pack(students),
-            inputs=inputs,
-            keep=keep,
-            fed=fed,
-            width=memory.width,
-        )
+        sources, zeros = (memory.first, memory.lengths, memory.ids.numpy()), memory.table.new_zeros
+        plan = kernels.PointerPlan._make((bounds, *sources, *steps, memory.width))
         upper = self._layers[1:]
         below = [self.input_feed.weight, *(layer.input.weight for layer in upper)]
         recurrent = [layer.recurrent.weight for layer in self._layers]
@@ -263,20 +268,20 @@ class PointerGenerator(Transducer[Memory, State]):
             h=memory.h,
             c=memory.c,
             layers=torch.cat([torch.stack(below), torch.stack(recurrent)], 2),
-            biases=torch.stack([keep.new_zeros(4 * size), *(layer.input.bias for layer in upper)]),
+            biases=torch.stack([zeros(4 * size), *(layer.input.bias for layer in upper)]),
             state=self.attention_state.weight,
             output=torch.cat([self.output.weight, self.copy_gate.weight]),
             output_bias=torch.cat([memory.bias, self.copy_gate.bias]),
-            read=counter.read.weight if mode.feeds_back else keep.new_zeros(0, size),
-            write=counter.write.weight if mode.has_input else keep.new_zeros(4 * size, 0),
+            read=counter.read.weight if mode.feeds_back else zeros(0, size),
+            write=counter.write.weight if mode.has_input else zeros(4 * size, 0),
         )
-        return (*kernels.run_pointer(plan, weights), inputs)
+        return plan, weights
 
     def gold_paths(self, examples: Sequence[Example], memory: Memory | None = None) -> list[Ids]:
         return [(*example.target, END) for example in examples]
 
     def spell(self, example: Example, path: Sequence[int]) -> Ids:
-        return tuple(action for action in path if action != END)
+        return tuple(path[:-1] if END in path[-1:] else path)
 
     def counted(self, actions: Tensor) -> Tensor:
         return torch.ones_like(actions, dtype=torch.bool)

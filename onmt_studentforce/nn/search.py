@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from onmt_studentforce.compiler import Array
 from onmt_studentforce.limits import MAX_WORD
 from onmt_studentforce.nn.constants import TINY
+from onmt_studentforce.nn.kernels.beam import extend
 from onmt_studentforce.nn.models import Network
-from onmt_studentforce.nn.transducer import Rows, select
-from onmt_studentforce.symbols.vocabulary import END, START, UNKNOWN, Example, Ids
+from onmt_studentforce.symbols.vocabulary import END, START, Example, Ids
 
 # Source symbols times beam size in one batch: enough for fast products, few enough for the cache.
-BATCH_BUDGET = 24_000
+BATCH_BUDGET = 12_000
 IMPOSSIBLE = math.log(TINY) + 1
 
 
@@ -26,6 +26,7 @@ class SearchSettings:
     n_best: int = 1
     average_probabilities: bool = False  # An ensemble averages logarithms unless this is set.
     allow_empty: bool = True  # If not, the empty form comes only where search finds no other.
+    margin: float = math.inf  # A hypothesis whose score is this far behind the best is dropped.
 
 
 class Hypothesis(NamedTuple):
@@ -70,9 +71,9 @@ def score_targets(
             n.follow(m, range(len(paths)), paths, teacher)
             for n, m in zip(networks, memories, strict=True)
         ]
-        gold = [t.probabilities.gather(1, t.actions[:, None])[:, 0] for t in traces]
-        steps = _combine(gold, average_probabilities)
-        scores[batch] = traces[0].packing.pad(steps).sum(1).tolist()
+        gold = [t.probabilities.gather(1, t.actions[:, None])[:, 0].cpu().numpy() for t in traces]
+        steps = np.log(_combine(gold, average_probabilities) + TINY)
+        scores[batch] = np.bincount(traces[0].packing.row, steps)
     return scores.tolist()
 
 
@@ -88,11 +89,11 @@ def by_length(examples: Sequence[Example], copies: int) -> Iterator[list[int]]:
         yield batch
 
 
-def _combine(probabilities: list[Tensor], average_probabilities: bool) -> Tensor:
+def _combine(probabilities: list[Array], average_probabilities: bool) -> Array:
     if len(probabilities) == 1:
-        return (probabilities[0] + TINY).log_()
-    stacked = torch.stack(probabilities).add_(TINY)
-    return stacked.mean(0).log_() if average_probabilities else stacked.log_().mean(0)
+        return probabilities[0]
+    stacked = np.stack(probabilities)
+    return stacked.mean(0) if average_probabilities else np.exp(np.log(stacked + TINY).mean(0))
 
 
 class _Beam:
@@ -111,65 +112,33 @@ class _Beam:
         self.networks, self.examples, self.limits = networks, examples, limits
         self.settings = settings
         self.finished: list[dict[Ids, float]] = [{} for _ in examples]
-        self.bar = np.full(len(examples), -np.inf, dtype=np.float32)
+        self.bar = [-math.inf] * len(examples)
 
     def run(self) -> list[list[Hypothesis]]:
-        first, device = self.networks[0], self.networks[0].device
-        silent = [first.silent_steps(example) for example in self.examples]
-        last_step = torch.tensor(np.add(silent, self.limits) - 1, device=device)
-        memories = [network.encode(self.examples) for network in self.networks]
-        rows = first.rows(len(self.examples))
-        states = [n.start(m, rows) for n, m in zip(self.networks, memories, strict=True)]
-        paths = torch.full_like(rows.source, START)[:, None]
-        scores = torch.zeros(len(paths), device=device)
+        settings, count = self.settings, len(self.examples)
+        lengths = np.add([*map(self.networks[0].silent_steps, self.examples)], self.limits)
+        steppers = [network.stepper(self.examples, settings.beam_size) for network in self.networks]
+        sources = parents = np.arange(count)
+        paths, scores, bar = np.full((count, 1), START), np.zeros(count), np.array(self.bar)
         while len(paths):
-            time = paths.size(1) - 1
-            steps = [
-                network.step(memory, rows, state, paths[:, -1], time)
-                for network, memory, state in zip(self.networks, memories, states, strict=True)
-            ]
-            log_probabilities = _combine([p for p, _ in steps], self.settings.average_probabilities)
-            rows, parents, actions, scores = self._extend(rows, scores, log_probabilities)
-            paths = torch.cat([paths[parents], actions[:, None]], 1)
-            ended = (actions == END) | (time >= last_step[rows.source])
-            self._finish(rows.source[ended], paths[ended, 1:], scores[ended])
-            bar = torch.from_numpy(self.bar).to(device)[rows.source]
-            live = (~ended & (scores > bar)).nonzero()[:, 0]
-            rows, paths, scores, parents = (
-                rows.select(live),
-                paths[live],
-                scores[live],
-                parents[live],
+            steps = [step(sources, parents, paths[:, -1]) for step in steppers]
+            probabilities = _combine(steps, settings.average_probabilities)
+            parents, actions, scores = extend(
+                sources, scores, probabilities, settings.beam_size, settings.margin
             )
-            states = [select(state, parents) for _, state in steps]
+            sources = sources[parents]
+            paths = np.concatenate([paths[parents], actions[:, None]], 1)
+            ended = (actions == END) | (paths.shape[1] > lengths[sources])
+            if ended.any():
+                self._finish(sources[ended], paths[ended, 1:], scores[ended])
+                bar = np.array(self.bar)
+            (live,) = np.nonzero(~ended & (scores > bar[sources]))
+            sources, paths, scores, parents = (x[live] for x in (sources, paths, scores, parents))
         found = (forms or {(): IMPOSSIBLE} for forms in self.finished)
         ranked = (sorted(forms.items(), key=lambda x: -x[1]) for forms in found)
-        return [[Hypothesis(*x) for x in forms[: self.settings.n_best]] for forms in ranked]
+        return [[Hypothesis(*x) for x in forms[: settings.n_best]] for forms in ranked]
 
-    def _extend(
-        self, rows: Rows, scores: Tensor, log_probabilities: Tensor
-    ) -> tuple[Rows, Tensor, Tensor, Tensor]:
-        """The best extensions for each example: their rows, parent rows, actions and scores."""
-        log_probabilities[:, UNKNOWN] = -math.inf
-        size = self.settings.beam_size
-        if size == 1:
-            gains, actions = log_probabilities.max(1)
-            return rows, torch.arange(len(actions), device=actions.device), actions, scores + gains
-        gains, actions = log_probabilities.topk(min(size, log_probabilities.size(1)), 1)
-        # Each row keeps its best action, whatever its probability, so that search finds a form.
-        gains[:, 1:].masked_fill_(gains[:, 1:] < IMPOSSIBLE, -math.inf)
-        grid = gains.new_full((len(self.examples), rows.width, gains.size(1)), -math.inf)
-        grid[rows.source, rows.slot] = scores[:, None] + gains
-        row_at = torch.zeros_like(grid[..., 0], dtype=torch.long)
-        row_at[rows.source, rows.slot] = torch.arange(len(gains), device=gains.device)
-        best, where = grid.flatten(1).topk(min(size, grid[0].numel()), 1)
-        source, slot = (best > -math.inf).nonzero(as_tuple=True)
-        where = where[source, slot]
-        parents = row_at[source, where // gains.size(1)]
-        chosen = actions[parents, where % gains.size(1)]
-        return Rows(source, slot, size), parents, chosen, best[source, slot]
-
-    def _finish(self, sources: Tensor, paths: Tensor, scores: Tensor) -> None:
+    def _finish(self, sources: Array, paths: Array, scores: Array) -> None:
         """Record whole forms. Of several paths to one form, the best gives its score."""
         for i, path, score in zip(sources.tolist(), paths.tolist(), scores.tolist(), strict=True):
             if score <= self.bar[i]:
@@ -179,5 +148,6 @@ class _Beam:
             if not form and not self.settings.allow_empty:
                 continue
             forms[form] = max(score, forms.get(form, -math.inf))
+            self.bar[i] = max(self.bar[i], score - self.settings.margin)
             if len(forms) >= self.settings.n_best:
-                self.bar[i] = sorted(forms.values())[-self.settings.n_best]
+                self.bar[i] = max(self.bar[i], sorted(forms.values())[-self.settings.n_best])

@@ -1,12 +1,15 @@
 """What the models have in common: each spells a word as a path of actions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from onmt_studentforce.compiler import Array
+from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.constants import NEVER, TINY
 from onmt_studentforce.nn.counter import Counter
 from onmt_studentforce.nn.encoder import Encoder
@@ -17,6 +20,7 @@ from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, Example, Ids
 
 Memory = TypeVar("Memory")
 State = TypeVar("State")  # A named tuple of tensors, or of lists of them, with R rows each.
+Stepper = Callable[[Array, Array, Array], Array]
 
 
 def select(state: Any, rows: Tensor | slice) -> Any:
@@ -45,7 +49,7 @@ class Trace(NamedTuple):
     actions: Tensor  # (N,) the paths
     inputs: Tensor  # (N,) what the decoder was fed
     probabilities: Tensor  # (N, A)
-    states: Tensor  # (N, H) from which the counter is read
+    states: Tensor  # (N, H) from which the counter is read, if there is one
 
     def log_likelihoods(self) -> Tensor:
         """(N,) The log-probability of each action of the paths."""
@@ -78,7 +82,9 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
             self.embedding = nn.Embedding(self.alphabet.targets, settings.embedding)
         self.output = nn.Linear(settings.hidden, self.alphabet.targets)
         self.counter = Counter(settings.counter, settings.hidden, 4 * settings.hidden)
-        self._unused = [i for i in range(CONTROLS) if i not in (UNKNOWN, *controls)]
+        self.actions = self.alphabet.targets  # how many have an embedding
+        self._unused = np.zeros((1, self.actions), np.float32)  # NEVER at other models' controls
+        self._unused[0, [i for i in range(CONTROLS) if i not in (UNKNOWN, *controls)]] = NEVER
 
     @abstractmethod
     def encode(self, examples: Sequence[Example]) -> Memory:
@@ -120,6 +126,31 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
     @abstractmethod
     def counted(self, actions: Tensor) -> Tensor:
         """Which actions the counter's hinge applies to."""
+
+    def study(self, examples: Sequence[Example]) -> None:
+        """Learn, before training, what needs no gradients."""
+
+    def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
+        """A function that takes a step for search, and returns the probabilities (R, A).
+
+        Its arguments (R,) are each row's example, the row of the step before that it continues,
+        and the last action. An example's rows lie together, are at most `width`, and at first one.
+        """
+        memory = self.encode(examples)
+        state, time = self.start(memory, self.rows(len(examples))), 0
+
+        def step(*arrays: Array) -> Array:
+            nonlocal state, time
+            slots = np.arange(len(arrays[0])) - np.searchsorted(arrays[0], arrays[0])
+            sources, parents, previous, slot = (
+                torch.from_numpy(np.ascontiguousarray(x)).to(self.device) for x in (*arrays, slots)
+            )
+            rows = Rows(sources, slot, width)
+            probabilities, state = self.step(memory, rows, select(state, parents), previous, time)
+            time += 1
+            return probabilities.float().cpu().numpy()
+
+        return step
 
     def default_forcing(self, epoch: float) -> Forcing:
         """Who is a student if the user sets no P."""
@@ -168,14 +199,13 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
             return self.encoder.embedding.weight[: self.alphabet.targets]
         return self.embedding.weight
 
-    def _output_bias(self) -> Tensor:
-        """The output layer's bias, with the controls of other models ruled out."""
-        unused = torch.tensor(self._unused, device=self.device)
-        return self.output.bias.index_fill(0, unused, NEVER)
+    def _is_compiled(self) -> bool:
+        """Whether whole steps have a compiled twin. With a counter, only parts of them may."""
+        return kernels.can_run(self.output.weight) and self.settings.counter.mode == "n"
 
     def _as_input(self, actions: Tensor) -> Tensor:
         """A copied symbol that is outside the target vocabulary is fed as unknown."""
-        return actions.masked_fill(actions >= self.alphabet.targets, UNKNOWN)
+        return actions.masked_fill(actions >= self.actions, UNKNOWN)
 
     def _width(self, examples: Sequence[Example]) -> int:
         """A, the number of actions: the target symbols, and any others that can be copied."""

@@ -1,8 +1,6 @@
 """Longest-common-substring alignment, and the hard-attention actions that follow from it."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import zip_longest
 
 from onmt_studentforce.symbols.vocabulary import END, STEP, Ids
@@ -27,16 +25,20 @@ def align(lemma: Ids, form: Ids, space: int | None = None) -> list[Pair]:
 
 
 def _align_word(lemma: Sequence[int], form: Sequence[int]) -> list[Pair]:
-    i, j, _ = SequenceMatcher(None, lemma, form, autojunk=False).find_longest_match()
+    read, written = "".join(map(chr, lemma)), "".join(map(chr, form))
+    i = length = 0
+    for start in range(len(read)):
+        while start + length < len(read) and read[start : start + length + 1] in written:
+            i, length = start, length + 1
+    j = written.index(read[i : i + length])
     before = list(zip_longest(reversed(lemma[:i]), reversed(form[:j])))
     return before[::-1] + list(zip_longest(lemma[i:], form[j:]))
 
 
-@lru_cache(maxsize=1 << 15)
-def hard_actions(lemma: Ids, form: Ids, space: int | None = None) -> Ids:
+def hard_actions(alignment: Sequence[Pair]) -> Ids:
     """The STEPs and writes that take the pointer from the start mark to the end mark."""
     actions = []
-    for read, written in align(lemma, form, space):
+    for read, written in alignment:
         if read is not None:
             actions.append(STEP)
         if written is not None:

@@ -8,10 +8,16 @@ for its own example only.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from onmt_studentforce.compiler import Array
 
 UNKNOWN, END, START, STEP, COPY = range(5)
 DELETE = STEP  # Both move the pointer on and write nothing.
+REPEAT = START  # No action starts a word, so its number is free.
 CONTROLS = 5
 
 Ids = tuple[int, ...]
@@ -36,10 +42,19 @@ class Alphabet:
 
     def lemma(self, example: Example) -> Ids:
         """The source symbols that can be copied."""
-        return tuple(i for i in example.source if CONTROLS <= i < self.first_tag or i >= self.size)
+        first_tag, size = self.first_tag, self.size
+        return tuple([i for i in example.source if CONTROLS <= i < first_tag or i >= size])
 
-    def tags(self, example: Example) -> Ids:
-        return tuple(i for i in example.source if self.first_tag <= i < self.size)
+    def parts(self, example: Example) -> tuple[Ids, Ids]:
+        """The lemma and the tags."""
+        first_tag, size = self.first_tag, self.size
+        return self.lemma(example), tuple([i for i in example.source if first_tag <= i < size])
+
+
+def padded(words: Sequence[Ids]) -> "Array":
+    """The words as rows, each followed by at least one END."""
+    ends = (END,) * (max(map(len, words)) + 1)
+    return np.array([(*word, *ends[len(word) :]) for word in words], np.int64)
 
 
 def count_tokens(lines: Iterable[Sequence[str]]) -> dict[str, int]:

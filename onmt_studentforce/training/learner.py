@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from onmt_studentforce.errors import InputError
+from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.forcing import Forcing
 from onmt_studentforce.nn.models import Network
 from onmt_studentforce.nn.risk import risk_loss
@@ -60,13 +61,15 @@ class Learner:
         steps, patience = self.settings.train_steps, self.settings.early_stopping
         return 0 < steps <= self.step or 0 < patience <= self.best.stale
 
-    def _new_optimizer(self) -> torch.optim.Optimizer:
+    def _new_optimizer(self) -> torch.optim.Optimizer | kernels.ClippedAdam:
         settings, rate = self.settings, self.settings.learning_rate
         match settings.optim:
             case "adam":
-                fused = (self.network.device.type == "cpu" and torch.__version__ >= "2.4") or None
                 betas, decay = (settings.adam_beta1, settings.adam_beta2), settings.weight_shrink
-                return torch.optim.AdamW(self.weights, rate, betas, 1e-8, decay, fused=fused)
+                group: Any = {"lr": rate, "betas": betas, "eps": 1e-8, "weight_decay": decay}
+                if kernels.can_run(self.weights[0]):
+                    return kernels.ClippedAdam(self.weights, settings.max_grad_norm, **group)
+                return torch.optim.AdamW(self.weights, **group)
             case "adagrad":
                 start = settings.adagrad_accumulator_init
                 return torch.optim.Adagrad(self.weights, rate, initial_accumulator_value=start)
@@ -111,7 +114,8 @@ class Learner:
         network.dropout = value_at(settings.dropout, settings.dropout_steps, step)
         by_token = settings.normalization == "tokens"  # As in the host, the end mark is none.
         divisor = sum(len(e.target) if by_token else 1 for batch in batches for e in batch)
-        self.optimizer.zero_grad()
+        for weight in self.weights:
+            weight.grad = None
         losses = []
         for batch in batches:
             if settings.risk_samples:
@@ -130,7 +134,7 @@ class Learner:
     @torch.no_grad()
     def _descend(self, rate: float) -> None:
         settings, self.optimizer.param_groups[0]["lr"] = self.settings, rate
-        if settings.max_grad_norm > 0:
+        if settings.max_grad_norm > 0 and not isinstance(self.optimizer, kernels.ClippedAdam):
             torch.nn.utils.clip_grad_norm_(self.weights, settings.max_grad_norm)
         if settings.weight_shrink and settings.optim != "adam":  # AdamW does this itself.
             torch._foreach_mul_(self.weights, 1 - settings.weight_shrink * rate)

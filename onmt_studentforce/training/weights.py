@@ -34,7 +34,9 @@ def inherit(network: Network, weights: Mapping[str, Tensor], vocabulary: Vocabul
     shared = network.vocabulary.shared_ids(vocabulary)
     loaded = with_idle_counter(weights, network)
     for name, new in network.state_dict().items():
-        if name.split(".")[-2] in ("embedding", "output"):
+        if name == "costs":  # Training learns them anew.
+            loaded[name] = new
+        elif name.split(".")[-2] in ("embedding", "output"):
             old, loaded[name] = loaded[name], new.clone()
             for i, j in shared:
                 if i < len(new) and j < len(old):

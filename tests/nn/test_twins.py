@@ -8,6 +8,7 @@ from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.dropout import keep_mask
 from onmt_studentforce.nn.forcing import Forcing
 from onmt_studentforce.nn.risk import risk_loss
+from onmt_studentforce.nn.search import SearchSettings, search
 
 VARIANTS = [
     *(
@@ -19,7 +20,16 @@ VARIANTS = [
     ("pointer", "s", {"encoder_layers": 1, "decoder_layers": 1, "share_embeddings": True}),
     ("pointer", "s", {"encoder_layers": 3, "decoder_layers": 3}),
     ("pointer", "3s", {"hidden": 70}),  # several registers to a row, and panels to a weight
+    ("pointer", "n", {"copy_gate": False}),
     ("hard", "s", {"copy_gate": False}),
+    ("hard", "n", {"copy_gate": False, "learned_costs": True, "encoder_layers": 3}),
+    ("hard", "n", {"tag_attention": True, "hidden": 76, "bidirectional": False}),
+    (
+        "edit",
+        "n",
+        {"tag_attention": True, "repeat_action": True, "hidden": 12, "share_embeddings": True},
+    ),
+    ("edit", "n", {"learned_costs": True, "hidden": 70}),
 ]
 
 
@@ -41,7 +51,9 @@ def both_ways(model, monkeypatch, loss):
 
 
 @pytest.mark.parametrize(("kind", "mode", "settings"), VARIANTS)
-@pytest.mark.parametrize("forcing", [Forcing(0), Forcing(0.5), Forcing(0.5, per_symbol=True)])
+@pytest.mark.parametrize(
+    "forcing", [Forcing(0), Forcing(0.5), Forcing(0.5, per_symbol=True, noise=0.2)]
+)
 def test_same_loss_and_gradients(kind, mode, settings, forcing, monkeypatch):
     model = network(kind, mode, dropout=0.3, **settings)
     both_ways(model, monkeypatch, lambda: model.loss(BATCH, forcing))
@@ -51,6 +63,42 @@ def test_same_loss_and_gradients(kind, mode, settings, forcing, monkeypatch):
 def test_same_risk(kind, monkeypatch):
     model = network(kind, "s")
     both_ways(model, monkeypatch, lambda: risk_loss(model, BATCH[:5], Forcing(0.5), 3))
+
+
+@pytest.mark.parametrize(("kind", "mode", "settings"), [v for v in VARIANTS if v[1] == "n"])
+def test_same_search(kind, mode, settings, monkeypatch):
+    model, found = network(kind, mode, **settings).eval(), []
+    for enabled in True, False:
+        monkeypatch.setattr(kernels, "ENABLED", enabled)
+        found.append(search([model], BATCH, SearchSettings(3, 3), [9] * len(BATCH)))
+    for fast, plain in zip(*found, strict=True):
+        assert [h.form for h in fast] == [h.form for h in plain]
+        assert [h.score for h in fast] == pytest.approx([h.score for h in plain], abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["pointer", "hard", "edit"])
+def test_a_word_gets_the_same_bits_in_any_batch(kind):
+    model, settings = network(kind).eval(), SearchSettings(3, 3, margin=5)
+    together = search([model], BATCH, settings, [9] * len(BATCH))
+    assert together == [search([model], [example], settings, [9])[0] for example in BATCH]
+
+
+@pytest.mark.parametrize("max_norm", [0, 0.5])
+def test_same_updates_and_state_as_torchs_adam(max_norm):
+    torch.manual_seed(0)
+    ours, theirs = ([torch.ones(shape, requires_grad=True) for shape in [(3, 7), 1]] for _ in "ab")
+    group = {"lr": 0.1, "betas": (0.8, 0.9), "eps": 1e-8, "weight_decay": 0.3}
+    plain = torch.optim.AdamW(theirs, **group)
+    for _ in range(4):
+        fast = kernels.ClippedAdam(ours, max_norm, **group)
+        fast.load_state_dict(plain.state_dict())
+        for a, b in zip(ours, theirs, strict=True):
+            a.grad = torch.randn(a.shape)
+            b.grad = a.grad.clone()
+        torch.nn.utils.clip_grad_norm_(theirs, max_norm or 1e9)
+        fast.step(), plain.step()
+        torch.testing.assert_close(ours, theirs)
+        torch.testing.assert_close(fast.state_dict()["state"], plain.state_dict()["state"])
 
 
 def test_dropout_mask_has_its_rate_and_keeps_the_mean():

@@ -32,7 +32,7 @@ def test_a_tag_is_not_the_letter_it_is_spelled_like():
     vocabulary = Vocabulary(source, ["N"], "#")
     example = vocabulary.encode([*source, "ж", "#NEW"], ["N", "#", "ж", "я"])
     assert vocabulary.decode(vocabulary.alphabet.lemma(example), example) == ("N", "#", "ж")
-    assert vocabulary.decode(vocabulary.alphabet.tags(example), example) == ("#N",)
+    assert vocabulary.decode(vocabulary.alphabet.parts(example)[1], example) == ("#N",)
     assert example.target == (*vocabulary.alphabet.lemma(example), UNKNOWN)
 
 

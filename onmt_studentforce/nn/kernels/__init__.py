@@ -1,4 +1,4 @@
-"""Fast twins of the plain time loops in `nn.lstm` and `nn.pointer`, for float32 on the CPU.
+"""Fast twins of the plain time loops in `nn`, for float32 on the CPU.
 
 Each loop is one autograd function. Numba does the matrix products and what lies between them, and
 a weight's gradient is one product after the loop. The plain loops are the definition, and
@@ -9,11 +9,36 @@ import os
 
 import torch
 
+from onmt_studentforce.nn.kernels.adam import ClippedAdam
+from onmt_studentforce.nn.kernels.encoder import EncoderPlan, run_encoder
 from onmt_studentforce.nn.kernels.lstm import cell, run_lstm
-from onmt_studentforce.nn.kernels.pointer import PointerPlan, PointerWeights, run_pointer
+from onmt_studentforce.nn.kernels.monotonic import MonotonicDecoder
+from onmt_studentforce.nn.kernels.monotonic_loops import Factors, Terms, Words
+from onmt_studentforce.nn.kernels.pointer import (
+    PointerPlan,
+    PointerWeights,
+    pointer_stepper,
+    run_pointer,
+)
 from onmt_studentforce.nn.kernels.product import linear
 
-__all__ = ["PointerPlan", "PointerWeights", "can_run", "cell", "linear", "run_lstm", "run_pointer"]
+__all__ = [
+    "ClippedAdam",
+    "EncoderPlan",
+    "Factors",
+    "MonotonicDecoder",
+    "PointerPlan",
+    "PointerWeights",
+    "Terms",
+    "Words",
+    "can_run",
+    "cell",
+    "linear",
+    "pointer_stepper",
+    "run_encoder",
+    "run_lstm",
+    "run_pointer",
+]
 ENABLED = os.environ.get("ONMT_STUDENTFORCE", "").lower() != "plain"
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy import float32 as f32
 
-from onmt_studentforce.nn.kernels.compiler import helper
+from onmt_studentforce.compiler import helper
 from onmt_studentforce.nn.kernels.rows import add, dot
 from onmt_studentforce.nn.kernels.vector import LANES, Pointer, load, shifted, store
 

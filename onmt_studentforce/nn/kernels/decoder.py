@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from onmt_studentforce.compiler import Array, helper, inline, kernel
 from onmt_studentforce.nn.constants import NEVER
 from onmt_studentforce.nn.kernels.attention import Span, gather, scatter, score, softmax_backward
-from onmt_studentforce.nn.kernels.compiler import helper, inline, kernel
 from onmt_studentforce.nn.kernels.lstm import cells, step
 from onmt_studentforce.nn.kernels.product import add_product
 from onmt_studentforce.nn.kernels.rows import (
     ONE,
     ZERO,
-    Array,
     add,
     cell_backward,
     clear,

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from onmt_studentforce.nn.kernels.rows import Array
+from onmt_studentforce.compiler import Array
 
 
 def expect(name: str, array: Array, *shape: int, dtype: Any = np.float32) -> None:

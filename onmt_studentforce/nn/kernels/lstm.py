@@ -10,16 +10,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from onmt_studentforce.nn.kernels.compiler import inline, kernel
+from onmt_studentforce.compiler import Array, inline, kernel
 from onmt_studentforce.nn.kernels.door import expect
 from onmt_studentforce.nn.kernels.product import add_product, lay_out, product
 from onmt_studentforce.nn.kernels.rows import (
     ONE,
-    Array,
     add,
     cell_backward,
     cell_forward,
     clear,
+    empty,
+    zeros,
 )
 from onmt_studentforce.nn.kernels.vector import at
 from onmt_studentforce.nn.packing import Packing
@@ -79,33 +80,40 @@ def _backward(
             add_product(d[0, :rows], gates[first : first + rows], weight)
 
 
-def _given(gradient: Tensor | None) -> Array:
-    """An output's gradient as an array, which is empty if the loss did not use that output."""
-    return np.empty((0, 0), np.float32) if gradient is None else gradient.contiguous().numpy()
+class Recurrence:
+    """A pass from zero states. It keeps `gates`, and changes them."""
 
-
-class _Recurrence(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, inputs: Tensor, recurrent: Tensor, packing: Packing) -> Any:
-        gates, weight, rows = inputs.numpy().copy(), recurrent.numpy(), packing.rows
-        expect("inputs", gates, len(packing.row), 4 * weight.shape[-1])
-        expect("the recurrent matrix", weight, 4 * weight.shape[-1], weight.shape[-1])
-        h, c = states = np.empty((2, rows + len(gates), weight.shape[1]), np.float32)
+    def __init__(self, gates: Array, weight: Array, packing: Packing) -> None:
+        rows, size = packing.rows, weight.shape[-1]
+        expect("inputs", gates, len(packing.row), 4 * size)
+        expect("the recurrent matrix", weight, 4 * size, size)
+        h, c = states = empty(2, rows + len(gates), size)
         states[:, :rows] = 0
         _forward(packing.bounds, gates, h, c, lay_out(weight.T))
-        ctx.tape = gates, h, c, weight, packing
+        self.h, self.c, self._tape = h[rows:], c[rows:], (gates, h, c, weight, packing)
+
+    def backward(self, d_h: Array | None, d_c: Array | None) -> tuple[Array, Array]:
+        """The gradients of the gates and of the weight. It uses the tape up."""
+        gates, h, c, weight, packing = self._tape
+        del self._tape
+        given = (np.empty((0, 0), np.float32) if d is None else d for d in (d_h, d_c))
+        running = zeros(2, packing.rows, h.shape[1])
+        _backward(packing.bounds, gates, c, *given, lay_out(weight), running)
+        return gates, product(gates.T, h.take(packing.previous, 0))
+
+
+class _Function(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, recurrent: Tensor, packing: Packing) -> Any:
+        ctx.run = Recurrence(inputs.numpy().copy(), recurrent.numpy(), packing)
         ctx.set_materialize_grads(False)
-        return torch.from_numpy(h[rows:]), torch.from_numpy(c[rows:])
+        return torch.from_numpy(ctx.run.h), torch.from_numpy(ctx.run.c)
 
     @staticmethod
-    def backward(ctx: Any, d_h: Tensor | None, d_c: Tensor | None) -> Any:
-        gates, h, c, weight, packing = ctx.tape
-        del ctx.tape  # The way back uses the tape up.
-        running = np.zeros((2, packing.rows, h.shape[1]), np.float32)
-        _backward(packing.bounds, gates, c, _given(d_h), _given(d_c), lay_out(weight), running)
-        d_weight = product(gates.T, h.take(packing.previous, 0))
-        return torch.from_numpy(gates), torch.from_numpy(d_weight), None
+    def backward(ctx: Any, *gradients: Tensor | None) -> Any:
+        given = (d if d is None else d.contiguous().numpy() for d in gradients)
+        return *map(torch.from_numpy, ctx.run.backward(*given)), None
 
 
 def run_lstm(inputs: Tensor, weight: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
-    return _Recurrence.apply(inputs, weight, packing)
+    return _Function.apply(inputs, weight, packing)

@@ -1,29 +1,31 @@
 """The pointer-generator's decoder over packed steps, as one autograd function."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from onmt_studentforce.compiler import Array
 from onmt_studentforce.nn.kernels import decoder
 from onmt_studentforce.nn.kernels.door import expect, expect_within
 from onmt_studentforce.nn.kernels.product import lay_out, product
-from onmt_studentforce.nn.kernels.rows import Array
-from onmt_studentforce.nn.packing import Packing
+from onmt_studentforce.nn.kernels.rows import empty, sum_rows, zeros
+from onmt_studentforce.symbols.vocabulary import UNKNOWN
 
 
 class PointerPlan(NamedTuple):
     """The inputs that get no gradient. `decoder.Tape` describes them."""
 
-    packing: Packing
+    bounds: Array
     first: Array
     lengths: Array
-    ids: Tensor
-    students: Tensor
-    inputs: Tensor
-    keep: Tensor
-    fed: Tensor  # the ramp, or zeros
+    ids: Array
+    students: Array
+    inputs: Array
+    keep: Array
+    fed: Array  # the ramp, or zeros
     width: int
 
 
@@ -48,21 +50,13 @@ def _factors(weights: PointerWeights, forward: bool) -> decoder.Factors:
     return decoder.Factors(*(lay_out(m.swapaxes(-1, -2) if forward else m) for m in matrices))
 
 
-def _empty(*shape: int) -> Array:
-    return np.empty(shape, np.float32)
-
-
-def _zeros(*shape: int) -> Array:
-    return np.zeros(shape, np.float32)
-
-
 def _check(plan: PointerPlan, weights: PointerWeights) -> None:
-    (layers, rows, size), steps = weights.h.shape, len(plan.packing.row)
+    (layers, rows, size), steps = weights.h.shape, plan.bounds[-1] - plan.bounds[1]
     targets, places, parts = len(weights.table), len(weights.vectors), weights.write.shape[-1]
     shapes = PointerWeights(
         table=(targets, 4 * size),
         vectors=(places, 2 if weights.vectors.shape[1] == 2 else 3, size),
-        h=(layers, plan.packing.rows, size),
+        h=(layers, plan.bounds[1], size),
         c=(layers, rows, size),
         layers=(layers, 4 * size, 2 * size),
         biases=(layers, 4 * size),
@@ -74,65 +68,68 @@ def _check(plan: PointerPlan, weights: PointerWeights) -> None:
     )
     for name, array, shape in zip(weights._fields, weights, shapes, strict=True):
         expect(name, array, *shape)
-    expect("keep", plan.keep.numpy(), layers, steps, size)
-    expect("fed", plan.fed.numpy(), steps, parts)
-    expect("students", plan.students.numpy(), steps, dtype=bool)
-    expect_within("inputs", plan.inputs.numpy(), steps, 0, targets)
-    expect_within("ids", plan.ids.numpy(), places, 0, plan.width)
+    expect("keep", plan.keep, layers, steps, size)
+    expect("fed", plan.fed, steps, parts)
+    expect("students", plan.students, steps, dtype=bool)
+    expect_within("inputs", plan.inputs, steps, 0, targets)
+    expect_within("ids", plan.ids, places, 0, plan.width)
     expect_within("lengths", plan.lengths, rows, 1, places + 1)
     expect_within("first", plan.first, rows, 0, places)
     expect_within("the sources' ends", plan.first + plan.lengths, rows, 1, places + 1)
-    if plan.width < targets or not (plan.keep.is_contiguous() and plan.fed.is_contiguous()):
+    if plan.width < targets or not (plan.keep.flags.c_contiguous and plan.fed.flags.c_contiguous):
         raise ValueError("a kernel needs room for every target, and contiguous masks")
 
 
-def _forward(plan: PointerPlan, weights: PointerWeights) -> decoder.Tape:
-    (layers, steps, size), rows, longest = plan.keep.shape, plan.packing.rows, plan.lengths.max()
+def _run(
+    plan: PointerPlan, weights: PointerWeights, factors: decoder.Factors, attended: Any
+) -> decoder.Tape:
+    """`attended` (R, H) is the attention's output of the step before."""
+    (layers, steps, size), rows, longest = plan.keep.shape, plan.bounds[1], plan.lengths.max()
+    h, c = empty(2, layers, rows + steps, size)
+    attention, copy = np.empty((2, steps, longest), np.float32)
     tape = decoder.Tape(
-        bounds=plan.packing.bounds,
+        bounds=plan.bounds,
         first=plan.first,
         lengths=plan.lengths,
-        ids=plan.ids.numpy(),
+        ids=plan.ids,
         vectors=weights.vectors,
-        students=plan.students.numpy(),
-        inputs=plan.inputs.numpy(),
-        keep=plan.keep.numpy(),
-        fed=plan.fed.numpy(),
-        x=_empty(layers, steps, 2 * size),
-        gates=_empty(layers, steps, 4 * size),
-        h=_empty(layers, rows + steps, size),
-        c=_empty(layers, rows + steps, size),
-        attention=_empty(steps, longest),
-        squashed=_zeros(steps, size),
-        attended=_empty(rows + steps, size),
-        copy=_empty(steps, longest),
-        written=_empty(steps, len(weights.output)),
-        probabilities=_zeros(steps, plan.width),
+        students=plan.students,
+        inputs=plan.inputs,
+        keep=plan.keep,
+        fed=plan.fed,
+        x=empty(layers, steps, 2 * size),
+        gates=empty(layers, steps, 4 * size),
+        h=h,
+        c=c,
+        attention=attention,
+        squashed=zeros(steps, size),
+        attended=empty(rows + steps, size),
+        copy=copy,
+        written=np.empty((steps, len(weights.output)), np.float32),
+        probabilities=np.zeros((steps, plan.width), np.float32),
     )
-    tape.h[:, :rows], tape.c[:, :rows] = weights.h, weights.c
-    tape.attended[:rows] = 0
-    sums = weights.table, weights.biases, weights.output_bias
-    decoder.forward(tape, _factors(weights, forward=True), *sums)
+    h[:, :rows], c[:, :rows], tape.attended[:rows] = weights.h, weights.c, attended
+    decoder.forward(tape, factors, weights.table, weights.biases, weights.output_bias)
     return tape
 
 
 def _backward(
     plan: PointerPlan, weights: PointerWeights, tape: decoder.Tape, d_out: Tensor, d_top: Tensor
 ) -> PointerWeights:
-    (layers, steps, size), rows = plan.keep.shape, plan.packing.rows
+    (layers, steps, size), rows = plan.keep.shape, plan.bounds[1]
     d = decoder.Gradients(
-        vectors=_zeros(*tape.vectors.shape),
-        attended=_zeros(steps, size),
+        vectors=zeros(*tape.vectors.shape),
+        attended=zeros(steps, size),
         top=d_top.numpy().copy(),
-        fed=_zeros(steps, len(weights.read)),
-        x=_zeros(layers, rows, 2 * size),
-        c=_zeros(layers, rows, size),
-        scores=_zeros(tape.attention.shape[1]),
+        fed=zeros(steps, len(weights.read)),
+        x=zeros(layers, rows, 2 * size),
+        c=zeros(layers, rows, size),
+        scores=zeros(tape.attention.shape[1]),
     )
     decoder.backward(tape, _factors(weights, forward=False), d, d_out.contiguous().numpy())
     d_gates, d_logits = torch.from_numpy(tape.gates), tape.written
     return PointerWeights(
-        table=d_gates.new_zeros(weights.table.shape).index_add_(0, plan.inputs, d_gates[0]),
+        table=sum_rows(tape.gates[0], plan.inputs, len(weights.table)),
         vectors=d.vectors,
         h=d.x[..., size:],
         c=d.c,
@@ -151,9 +148,9 @@ class _Function(torch.autograd.Function):
     def forward(ctx: Any, plan: PointerPlan, *tensors: Tensor) -> Any:
         weights = PointerWeights(*(x.contiguous().numpy() for x in tensors))
         _check(plan, weights)
-        tape = _forward(plan, weights)
+        tape = _run(plan, weights, _factors(weights, forward=True), 0)
         ctx.saved = plan, weights, tape
-        top = tape.h[-1, plan.packing.rows :]
+        top = tape.h[-1, plan.bounds[1] :]
         return torch.from_numpy(tape.probabilities), torch.from_numpy(top)
 
     @staticmethod
@@ -167,3 +164,30 @@ class _Function(torch.autograd.Function):
 def run_pointer(plan: PointerPlan, weights: PointerWeights) -> tuple[Tensor, Tensor]:
     """Each step's probabilities (N, A) and top state (N, H)."""
     return _Function.apply(plan, *weights)
+
+
+def pointer_stepper(
+    plan: PointerPlan, tensors: PointerWeights
+) -> Callable[[Array, Array, Array], Array]:
+    """See `Transducer.stepper`. `plan` is of one step for each example, and has no counter."""
+    weights = PointerWeights(*(x.detach().contiguous().numpy() for x in tensors))
+    _check(plan, weights)
+    factors, (layers, _, size) = _factors(weights, forward=True), plan.keep.shape
+    h, c, attended = weights.h, weights.c, np.zeros_like(weights.h[0])
+
+    def step(sources: Array, parents: Array, previous: Array) -> Array:
+        nonlocal h, c, attended
+        rows = len(sources)
+        now = plan._replace(
+            bounds=np.array([0, rows, 2 * rows]),
+            first=plan.first[sources],
+            lengths=plan.lengths[sources],
+            inputs=np.where(previous < len(weights.table), previous, UNKNOWN),
+            keep=np.ones((layers, rows, size), np.float32),
+        )
+        states = weights._replace(h=h.take(parents, 1), c=c.take(parents, 1))
+        tape = _run(now, states, factors, attended.take(parents, 0))
+        h, c, attended = tape.h[:, rows:], tape.c[:, rows:], tape.attended[rows:]
+        return tape.probabilities
+
+    return step

@@ -11,11 +11,11 @@ import torch
 from numpy import int64 as i64
 from torch import Tensor
 
-from onmt_studentforce.nn.kernels.compiler import helper, kernel
+from onmt_studentforce.compiler import Array, helper, kernel
 from onmt_studentforce.nn.kernels.door import expect
-from onmt_studentforce.nn.kernels.rows import Array
+from onmt_studentforce.nn.kernels.rows import empty
 from onmt_studentforce.nn.kernels.tile import COLUMNS, ROWS, add_tile
-from onmt_studentforce.nn.kernels.vector import LANES, at, load, store
+from onmt_studentforce.nn.kernels.vector import LANES, at, load, store, transpose
 
 DEPTH = 256  # This many lines of a panel stay in the nearest caches.
 
@@ -28,18 +28,25 @@ def _lay_out(lines: Array, transposed: bool) -> Array:
     memory = np.empty(size + 16, np.float32)
     start = -i64(memory.ctypes.data) % 64 // 4  # A vector that straddles cache lines is slow.
     panels = memory[start : start + size].reshape(matrices, count, depth, COLUMNS)
-    for m, p, k in np.ndindex(matrices, count, depth):
-        line, first = at(panels, (m, p, k)), p * COLUMNS
+    squares = depth - depth % LANES if transposed else 0
+    for m, p in np.ndindex(matrices, count):
+        first = p * COLUMNS
         width = min(COLUMNS, columns - first)
-        if transposed:
-            column = at(lines, (m, first, k))
-            for j in range(width):
-                line[j] = column[j * depth]
-            for j in range(width, COLUMNS):
-                line[j] = 0
-        else:
-            for j in range(0, COLUMNS, LANES):
-                store(line, j, COLUMNS, load(at(lines, (m, k, first)), j, width))
+        whole = width - width % LANES
+        for j in range(0, whole, LANES):
+            for k in range(0, squares, LANES):
+                transpose(at(panels, (m, p, k, j)), COLUMNS, at(lines, (m, first + j, k)), depth)
+        for k in range(depth):
+            line = at(panels, (m, p, k))
+            if transposed:
+                column = at(lines, (m, first, k))
+                for j in range(whole if k < squares else 0, width):
+                    line[j] = column[j * depth]
+                for j in range(width, COLUMNS):
+                    line[j] = 0
+            else:
+                for j in range(0, COLUMNS, LANES):
+                    store(line, j, COLUMNS, load(at(lines, (m, k, first)), j, width))
     return panels
 
 
@@ -76,25 +83,22 @@ def add_product(out: Array, left: Array, panels: Array) -> None:
     _add_tiles(to, (i64(left.ctypes.data), *left.strides), panels, rows)
 
 
-def product(left: Array, right: Array) -> Array:
+def product(left: Array, right: Array, start: Array | None = None) -> Array:
+    """left @ right, plus `start` if it is given."""
     expect("the left factor", left, len(left), len(right))
     expect("the right factor", right, len(right), right.shape[-1])
-    flip = len(left) < right.shape[1] and right.strides[0] < right.strides[1]
-    if flip:  # Transposing the smaller factor is quicker.
-        left, right = right.T, left.T
-    out = np.zeros((len(left), right.shape[1]), np.float32)
+    out = empty(len(left), right.shape[1])
+    out[:] = 0 if start is None else start
     add_product(out, left, lay_out(right))
-    return np.ascontiguousarray(out.T) if flip else out
+    return out
 
 
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(inputs, weight)
-        out = product(inputs.numpy(), weight.numpy().T)
-        if bias is not None:
-            out += bias.numpy()
-        return torch.from_numpy(out)
+        start = None if bias is None else bias.numpy()
+        return torch.from_numpy(product(inputs.numpy(), weight.numpy().T, start))
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:

@@ -1,15 +1,15 @@
 """Arithmetic on single rows of n numbers, for the time loops to call."""
 
-from typing import Any
-
+import numpy as np
+import torch
 from numpy import float32 as f32
-from numpy.typing import NDArray
 
-from onmt_studentforce.nn.kernels.compiler import helper, inline
+from onmt_studentforce.compiler import Array, helper, inline, kernel
 from onmt_studentforce.nn.kernels.vector import (
     LANES,
     Pointer,
     Vector,
+    at,
     at_least,
     at_most,
     full,
@@ -20,8 +20,16 @@ from onmt_studentforce.nn.kernels.vector import (
     total,
 )
 
-Array = NDArray[Any]
 ZERO, ONE = f32(0), f32(1)
+
+
+def empty(*shape: int) -> Array:
+    """Torch's memory begins at a cache line, and a vector that straddles two is slow."""
+    return torch.empty(shape, dtype=torch.float32).numpy()
+
+
+def zeros(*shape: int) -> Array:
+    return torch.zeros(shape, dtype=torch.float32).numpy()
 
 
 @inline
@@ -83,6 +91,15 @@ def add(out: Pointer, factor: f32, row: Pointer, n: int) -> None:
 def multiply(out: Pointer, a: Pointer, b: Pointer, n: int) -> None:
     for j in range(0, n, LANES):
         store(out, j, n, load(a, j, n) * load(b, j, n))
+
+
+@kernel
+def sum_rows(rows: Array, index: Array, count: int) -> Array:
+    """`count` rows, each the sum of those whose `index` it is."""
+    out = np.zeros((count, rows.shape[1]), np.float32)
+    for n in range(len(rows)):
+        add(at(out, index[n]), ONE, at(rows, n), rows.shape[1])
+    return out
 
 
 @helper

@@ -166,6 +166,30 @@ def rounded(context: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def transpose(context: Any, out: Any, out_row: Any, source: Any, source_row: Any) -> Any:
+    """Copy a square of LANES numbers a side, flipped. Each has its rows so many numbers apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def row(start: Any, stride: Any, i: int) -> Any:
+            place = builder.gep(start, [builder.mul(stride, INDEX(i))])
+            return builder.bitcast(place, REGISTER.as_pointer())
+
+        rows = [builder.load(row(*values[2:], i), align=4) for i in range(LANES)]
+        half = LANES // 2
+        zips = [
+            _WHOLE_NUMBERS([first + i // 2 + i % 2 * LANES for i in range(LANES)])
+            for first in (0, half)
+        ]
+        for _ in range(half.bit_length()):  # So many perfect shuffles swap row and column.
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(*pair, order) for pair in pairs for order in zips]
+        for i, vector in enumerate(rows):
+            builder.store(vector, row(*values[:2], i), align=4)
+
+    return types.void(_POINTER, types.int64, _POINTER, types.int64), generate
+
+
+@intrinsic
 def power_of_two(context: Any, exponents: Any) -> Any:
     """For whole numbers up to 127. The lowest, -127, gives 0."""
 

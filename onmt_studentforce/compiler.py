@@ -11,10 +11,15 @@ import llvmlite
 import numba
 import platformdirs
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
-from onmt_studentforce.nn import constants
-from onmt_studentforce.symbols import vocabulary
-
+Array = NDArray[Any]
+_SOURCES = (
+    "compiler.py",
+    *(f"symbols/{name}.py" for name in ("vocabulary", "costs", "expert")),
+    "nn/constants.py",
+    "nn/kernels/*.py",
+)
 # These two are for kernels to call, and are cached as part of them.
 helper: Any = register_jitable(error_model="numpy")
 inline: Any = register_jitable(error_model="numpy", forceinline=True)
@@ -28,8 +33,7 @@ def cache_folder() -> Path | None:
     Where it cannot be written, there is no cache.
     """
     digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__}".encode())
-    sources = [Path(str(module.__file__)) for module in (constants, vocabulary)]
-    for path in sources + sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted(path for where in _SOURCES for path in Path(__file__).parent.glob(where)):
         digest.update(path.read_bytes())
     try:
         root = _CONFIG["CACHE_DIR"] or platformdirs.user_cache_dir("onmt-studentforce")
@@ -45,6 +49,6 @@ def kernel(function: Callable[..., Any]) -> Any:
     folder, users = cache_folder(), _CONFIG["CACHE_DIR"]
     _CONFIG["CACHE_DIR"] = str(folder)  # Numba reads it now, and other programs keep their own.
     try:
-        return numba.njit(cache=bool(folder), error_model="numpy")(function)
+        return numba.njit(cache=bool(folder), nogil=True, error_model="numpy")(function)
     finally:
         _CONFIG["CACHE_DIR"] = users

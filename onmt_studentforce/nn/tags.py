@@ -1,0 +1,32 @@
+"""Attention to single tags, so that each can answer for its own piece of the form."""
+
+import torch
+from torch import Tensor, nn
+
+from onmt_studentforce.nn.constants import NEVER
+from onmt_studentforce.settings import TAG_HEADS
+
+KEY_SIZE = 8  # of each head
+
+
+class TagAttention(nn.Module):
+    """Each head fills its own part of the result. `kernels.monotonic_loops` has the twin."""
+
+    def __init__(self, symbols: int, hidden: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(hidden, TAG_HEADS * KEY_SIZE)
+        self.embedding = nn.Embedding(symbols, hidden + TAG_HEADS * KEY_SIZE)
+
+    def vectors(self, tags: Tensor) -> Tensor:
+        """(K, H + Q) Each tag's value, and then its key."""
+        return 2 * self.embedding.weight.index_select(0, tags)
+
+    def forward(self, states: Tensor, tags: Tensor, own: Tensor) -> Tensor:
+        """(R, H) from states (R, H), K tags, and which of them are each row's (R, K)."""
+        values, keys = self.vectors(tags).tensor_split([states.size(1)], 1)
+        queries, values, keys = (
+            x.unflatten(1, (TAG_HEADS, x.size(1) // TAG_HEADS))
+            for x in (self.query(states), values, keys)
+        )
+        scores = torch.where(own, torch.einsum("rhd,khd->hrk", queries, keys), NEVER)
+        return torch.einsum("hrk,khd->rhd", scores.softmax(2) * own, values).flatten(1)
