@@ -20,7 +20,7 @@ from onmt_studentforce.experiments.sources import Sources
 from onmt_studentforce.options import training_settings
 from onmt_studentforce.scoring.significance import sign_flip
 from onmt_studentforce.tables.table import read_table
-from onmt_studentforce.workers import run_all
+from onmt_studentforce.workers import Workers
 
 BASE, SECOND_STAGE = "first stage", "with the second stage"
 CHANGES: dict[tuple[str, str], dict[str, Any]] = {
@@ -45,13 +45,13 @@ def measure(task: tuple[Sources, str, str, str]) -> float:
     trained = split.train
     with tempfile.TemporaryDirectory() as folder:
         (job,) = stages.jobs(plan, split, Path(folder))
-        (planned,) = plan.members(len(trained), len(job.dev))
+        (planned,) = plan.members(stages.task, len(trained), len(job.dev))
         settings = training_settings(planned.options | CHANGES[kind, change])
         train_member(job := replace(job, settings=settings))
         if change == SECOND_STAGE:
             trained = stages.rows
             (job,) = second_jobs(
-                [job], choose([job])[0], Path(folder, "whole"), stages.task.pairs(trained)
+                [job], choose([job])[0], Path(folder, "whole"), stages.lessons(trained)
             )
             train_member(job)
         members, weights = choose([job])
@@ -72,7 +72,7 @@ def main() -> None:
     done, sources = read_scores(options.records), Sources(options.data)
     runs = [(kind, change, language) for kind, change in CHANGES for language in LANGUAGES]
     tasks = [(sources, *run) for run in runs if run not in done]
-    for (_, kind, change, language), future in run_all(measure, tasks, options.jobs):
+    for (_, kind, change, language), future in Workers(options.jobs).run(measure, tasks):
         record = {"model": kind, "change": change, "language": language, "dev": future.result()}
         add_record(options.records, record)
     scores = read_scores(options.records)

@@ -38,4 +38,5 @@ def measure(command: Sequence[str | Path], **environment: str) -> Measurement:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{command} failed:\n{''.join(lines[-30:])}")
+    # The memory is that of the largest process.
     return Measurement(time.perf_counter() - start, usage.ru_maxrss / 1024, steps, "".join(lines))

@@ -39,33 +39,44 @@ def _worker() -> Any:
     return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ENVIRONMENT)
 
 
-def run_all(
-    function: Callable[[Job], Any],
-    work: Sequence[Job],
-    at_once: int | None,
-    tick: Callable[[], None] = lambda: None,
-) -> Generator[tuple[Job, "Future[Any]"], None, None]:
-    """Yield each job with its finished future, and call `tick` twice a second meanwhile.
+class Workers:
+    """Processes that stay, with torch imported, until the outermost `with` block ends.
 
-    Each process has a pool of its own, so one that dies takes only its own job with it.
+    Each has a pool of its own, so one that dies takes only its own job with it.
     """
-    waiting, idle = (
-        list(reversed(work)),
-        [_worker() for _ in range(min(at_once or cores(), len(work)))],
-    )
-    running: dict[Future[Any], tuple[Job, Any]] = {}
-    try:
-        while waiting or running:
-            while waiting and idle:
-                job, worker = waiting.pop(), idle.pop()
-                running[worker.submit(function, job)] = job, worker
-            for future in wait(running, 0.5, FIRST_COMPLETED).done:
-                job, worker = running.pop(future)
-                idle.append(
-                    _worker() if isinstance(future.exception(), loky.BrokenProcessPool) else worker
-                )
-                yield job, future
-            tick()
-    finally:
-        for worker in [*idle, *(worker for _, worker in running.values())]:
-            worker.shutdown(kill_workers=True)
+
+    def __init__(self, at_once: int | None) -> None:
+        self._at_once, self._idle, self._depth = at_once or cores(), list[Any](), 0
+
+    def __enter__(self) -> None:
+        self._depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        self._depth -= 1
+        while self._idle and not self._depth:
+            self._idle.pop().shutdown(kill_workers=True)
+
+    def run(
+        self,
+        function: Callable[[Job], Any],
+        work: Sequence[Job],
+        tick: Callable[[], None] = lambda: None,
+    ) -> Generator[tuple[Job, "Future[Any]"], None, None]:
+        """Yield each job with its finished future, and call `tick` twice a second meanwhile."""
+        waiting = list(reversed(work))
+        running: dict[Future[Any], tuple[Job, Any]] = {}
+        with self:
+            try:
+                while waiting or running:
+                    while waiting and len(running) < self._at_once:
+                        job, worker = waiting.pop(), self._idle.pop() if self._idle else _worker()
+                        running[worker.submit(function, job)] = job, worker
+                    for future in wait(running, 0.5, FIRST_COMPLETED).done:
+                        job, worker = running.pop(future)
+                        if not isinstance(future.exception(), loky.BrokenProcessPool):
+                            self._idle.append(worker)
+                        yield job, future
+                    tick()
+            finally:
+                for _, worker in running.values():
+                    worker.shutdown(kill_workers=True)

@@ -63,7 +63,6 @@ def check(
     elif effort == "normal":
         plan = replace(plan, model=model or "edit")
     source = read_table(table, ReadOptions(**reading))
-    console.say("\n".join(source.describe()))
     stages = Stages(source, plan, console)
     folds = cell_folds(stages.rows, source.name)
     place = Workplace.in_cache(["check", stages.identity(folds)])

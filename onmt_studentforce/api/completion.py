@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from onmt_studentforce.api.learning import Console, Stages
 from onmt_studentforce.api.plan import Plan
 from onmt_studentforce.api.split import Split, Trial, hold_out_like
-from onmt_studentforce.api.training import dev_rows, opening
+from onmt_studentforce.api.training import dev_rows, opening, related_table
 from onmt_studentforce.api.workplace import Workplace
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.reading import ReadOptions
@@ -39,6 +39,7 @@ def fill(
     guesses: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     dev: Source | None = None,
+    related: Source | None = None,
     seed: int = 1,
     model: str | None = None,
     student_forcing: float | str | None = None,
@@ -69,8 +70,10 @@ def fill(
         if path.is_file() and path.stat().st_size and not overwrite:
             raise InputError(f"{path} exists: use --overwrite, or another name")
     source = stream.read()
-    console.say("\n".join(source.describe()))
-    stages, gaps = Stages(source, plan, console), [row for row in source.rows if row.is_gap]
+    stages, gaps = (
+        Stages(source, plan, console, related_table(related, options)),
+        [row for row in source.rows if row.is_gap],
+    )
     if not gaps:
         raise InputError(f"{source.name} has no gaps to fill")
     rows = dev_rows(dev, source, options, console)
@@ -78,7 +81,7 @@ def fill(
         Trial(Split(stages.rows, rows)) if rows else hold_out_like(gaps, stages.rows, source.name)
     )
     place = Workplace.in_cache(["fill", stages.identity([trial.split, *trial.folds])])
-    with place.claimed():
+    with place.claimed(), console.workers:
         console.say(opening(stages, trial, place))
         description, weights, _ = stages.learn(trial, place.runs)
         filler = Filler(Inflector(description, weights), stream, writing, marks=True)

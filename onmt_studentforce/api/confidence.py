@@ -1,5 +1,6 @@
 """Turns a model's probabilities into the chance of being right, as measured on dev."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,8 @@ _EDGE = 1e-5
 # The kinds of row, which are scored and calibrated apart. A guess has an unseen tag or letter.
 NEW, KNOWN, GUESS = "new lemmas", "new cells of known lemmas", "guesses"
 GIVEN = "cells of words with other forms given"
-USUAL = 0.9, -0.5  # What suits 100 rows, on the dev sets of the 2018 shared task.
+# What suits 100 rows, on the dev sets of the 2018 shared task. Pooling makes an ensemble modest.
+USUAL, USUAL_FOR_ENSEMBLES = (0.75, -0.4), (0.85, 0.45)
 USUAL_FOR_GIVEN = 0.95, 0.5  # on the 2017 paradigms
 USUAL_FOR_GUESSES = 0.5, -1.3  # on dev rows with an unseen or a mistyped tag
 
@@ -42,6 +44,9 @@ def _sigmoid(x: np.ndarray) -> np.ndarray:
 
 def confidences(probabilities: Sequence[float], calibration: Calibration) -> list[float]:
     """For one word's forms, best first. The others share what the best leaves, in proportion."""
-    best = float(_sigmoid(calibration[0] * _logit(probabilities[:1]) + calibration[1])[0])
+    clipped = min(max(probabilities[0], _EDGE), 1 - _EDGE)
+    best = (
+        1 + math.tanh((calibration[0] * math.log(clipped / (1 - clipped)) + calibration[1]) / 2)
+    ) / 2
     rest = max(1 - probabilities[0], sum(probabilities[1:]), _EDGE)
     return [best, *(min(best, (1 - best) * p / rest) for p in probabilities[1:])]

@@ -123,7 +123,7 @@ def _read(source: Source, options: ReadOptions, gold: Table | None) -> tuple[Tab
         if source and all(isinstance(row, str) for row in source):
             return _word_list("the words", [clean(str(row)) for row in source], gold), None
     grid = open_grid(source, options)
-    if grid.lines:
+    if grid.lines and not (grid.dialect and grid.dialect.lexicon):
         texts = [_SCORE.sub("", line.rstrip("\r\n")) for line in islice(grid.lines(), 2 * MAX_ROWS)]
         with_cells = sum(bool(re.search(r"\t|[^ ][,;|]|[,;|][^ ]", text)) for text in texts)
         if texts and not 2 * with_cells >= sum(map(bool, texts)) > 0:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from onmt_studentforce.api.added_columns import AddedColumns
+from onmt_studentforce.api.entries import Entries
 from onmt_studentforce.api.inflector import NO_ANSWER, Inflector, Prediction
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.iterate import chunks
@@ -32,6 +33,7 @@ class FillOptions:
     overwrite: bool = False
     guess: bool = False
     all: bool = False
+    confidence: bool = False
     n_best: int | None = None
     paradigm: bool = False
     pos: str | None = None
@@ -62,7 +64,9 @@ class Filler:
                 yield from rows
 
         self._known, self._spelling = model.known_forms(survey()), model.spelling(sample)
-        n_best = options.n_best or 0
+        n_best, trained = options.n_best or int(options.confidence), model.description.reading
+        self._entries = Entries.of(table, trained, options.output, n_best or 1)
+        self._entries = None if options.confidence else self._entries
         if n_best and table.reading.find("cell"):  # It has no place for further columns.
             if not options.guesses and not is_workbook(options.output or ""):
                 raise InputError(
@@ -70,7 +74,7 @@ class Filler:
                     "write it to .xlsx, or list them with --guesses FILE"
                 )
             marks, n_best = True, 0
-        self._columns, self._marks = AddedColumns(table, model.description.reading, n_best), marks
+        self._columns, self._marks = AddedColumns(table, trained, n_best), marks
         self._n_best = max(
             self._columns.n_best, options.n_best or (SHOWN if marks or options.guesses else 1)
         )
@@ -100,9 +104,15 @@ class Filler:
             found = iter(self._model.predict_rows(rows, self._n_best, *how))
             for record, own in chunk:
                 new = self._columns.blank(record, is_row=bool(own))
-                for row in filter(self._is_wanted, own):
-                    new |= self._cells(record, row, next(found))
-                yield record, self._columns.apply(record, new) if new else record.cells
+                answers = [(row, next(found)) for row in own if self._is_wanted(row)]
+                for answer in answers:
+                    new |= self._cells(record, *answer)
+                if self._entries:
+                    yield from (
+                        self._entries.changes(*answers[0]) if answers else [(record, record.cells)]
+                    )
+                else:
+                    yield record, self._columns.apply(record, new) if new else record.cells
 
     def _is_wanted(self, row: Row) -> bool:
         return row.is_gap or self.options.all and not row.absent

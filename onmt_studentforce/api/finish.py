@@ -12,6 +12,8 @@ from onmt_studentforce.api.confidence import (
     GUESS,
     KNOWN,
     NEW,
+    USUAL,
+    USUAL_FOR_ENSEMBLES,
     USUAL_FOR_GIVEN,
     USUAL_FOR_GUESSES,
     calibrate,
@@ -93,7 +95,8 @@ def scored(description: Description, outcomes: Sequence[Outcome]) -> Description
         own = [o for o in outcomes if (GUESS if o.is_guess else o.kind) == kind]
         return [o.probability for o in own], [o.is_right for o in own]
 
-    calibration = {NEW: calibrate(*evidence(NEW))}
+    is_ensemble = sum(not member.reads_forms for member in description.members) > 1
+    calibration = {NEW: calibrate(*evidence(NEW), USUAL_FOR_ENSEMBLES if is_ensemble else USUAL)}
     calibration[KNOWN] = calibrate(*evidence(KNOWN), calibration[NEW])
     calibration[GIVEN] = calibrate(*evidence(GIVEN), USUAL_FOR_GIVEN)
     calibration[GUESS] = calibrate(*evidence(GUESS), USUAL_FOR_GUESSES)

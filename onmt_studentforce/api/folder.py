@@ -22,8 +22,9 @@ from onmt_studentforce.symbols.tokens import TAG_PREFIX
 from onmt_studentforce.tables.reading import Reading
 from onmt_studentforce.tables.spelling import Spelling
 from onmt_studentforce.tasks.analogy import Pattern
+from onmt_studentforce.tasks.task import Letters
 
-FORMAT = 2
+FORMAT = 3
 INDEX = "model.json"
 
 
@@ -74,6 +75,8 @@ class Description:
     attested: Attested = field(default_factory=Attested)
     patterns: list[Pattern] = field(default_factory=list)
     lemmas: int = 0  # how many it learned; if that is not known, it uses no known forms
+    letters: Letters = Letters()
+    power: float = 1.0  # of the mean that pools the networks
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Description":
@@ -83,6 +86,7 @@ class Description:
             "members": [Member.from_json(member) for member in values["members"]],
             "calibration": {kind: tuple(fit) for kind, fit in values["calibration"].items()},
             "attested": Attested(**values["attested"]),
+            "letters": Letters(*values.get("letters", ())),
             "patterns": [Pattern(*pattern) for pattern in values["patterns"]],
         }
         return cls(**{**values, **typed})

@@ -81,12 +81,17 @@ class Inflector:
 
     def __init__(self, description: Description, weights: Mapping[str, bytes]) -> None:
         self.description = description
-        self.task = TASKS[description.task](description.reading.notation.spaced)
+        self.task = TASKS[description.task](
+            description.reading.notation, description.letters, bool(description.tag_sets)
+        )
         self.networks = Networks(
-            self.task, [m for m in description.members if not m.reads_forms], weights
+            self.task,
+            [m for m in description.members if not m.reads_forms],
+            weights,
+            description.power,
         )
         readers = [member for member in description.members if member.reads_forms]
-        self._reader = Networks(self.task, readers, weights) if readers else self.networks
+        self._reader = Networks(self.task, readers, weights, 1) if readers else self.networks
         self.inventory = Inventory(description.tag_sets, description.reading)
         self.paradigms = Paradigms(self.inventory, description.word_tags)
 
@@ -124,7 +129,7 @@ class Inflector:
     def _predict_word(
         self, lemma: str, sets: list[str], n_best: int, guess: bool
     ) -> list[Prediction]:
-        rows = [make_row(lemma, "", tags, "the word", 1) for tags in sets]
+        rows = [make_row(lemma, "", tags, "the word", 1, self.task.notation) for tags in sets]
         return self.predict_rows(rows, n_best, "the word", guess, self.spelling(rows[:1]))
 
     def read_options(self, **reading: Any) -> ReadOptions:
@@ -202,7 +207,8 @@ class Inflector:
         row, attested = self.inventory.adopted(row), self.description.attested
         word, letters = self.task.readable(row.lemma, self.networks.tokens)
         doubts = self.inventory.read(row.written_tags)[2]
-        doubts += tuple(f"training never saw the letter {letter!r}" for letter in letters)
+        unit = "phone" if self.task.notation.spaced_lemmas else "letter"
+        doubts += tuple(f"training never saw the {unit} {letter!r}" for letter in letters)
         kind = GUESS if doubts else KNOWN if attested.has_lemma(row.lemma) else NEW
         queries = [(word, row.tags)] if word else []
         given = known.of(row) if known and row.is_gap else {}

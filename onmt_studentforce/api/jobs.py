@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from loky import BrokenProcessPool
 
@@ -15,54 +17,84 @@ from onmt_studentforce.errors import InputError
 from onmt_studentforce.options import training_settings
 from onmt_studentforce.symbols.corpus import Corpus
 from onmt_studentforce.symbols.form_pairs import FormPairs, Words
+from onmt_studentforce.symbols.related import WithRelated, epoch_size
 from onmt_studentforce.symbols.tokens import Pair
-from onmt_studentforce.workers import run_all
+from onmt_studentforce.tasks.task import Task
+from onmt_studentforce.workers import Workers
 
-FROM_FORMS = "from-forms"
+FROM_FORMS, RELATED = "from-forms", "related-"
+
+
+class Lessons(NamedTuple):
+    """What the networks learn."""
+
+    rows: list[Pair]
+    words: Words = ()  # If given, one more network goes from one of a word's forms to another.
+    related: Sequence[Pair] = ()  # If given, a second ensemble learns these too.
+
+    def corpora(self) -> Callable[[str, bool], Corpus]:
+        """The corpus for a slot and a direction. Networks that learn the same share one."""
+
+        @cache
+        def usual(is_mixed: bool, backward: bool) -> Corpus:
+            rows = _facing(self.rows, backward)
+            return (
+                WithRelated(rows, _facing(self.related, backward)) if is_mixed else Corpus.of(rows)
+            )
+
+        def corpus(slot: str, backward: bool) -> Corpus:
+            if slot == FROM_FORMS:
+                return FormPairs(self.rows, self.words)
+            return usual(slot.startswith(RELATED), backward)
+
+        return corpus
 
 
 def first_jobs(
-    plan: Plan, folder: Path, rows: list[Pair], dev: list[Pair], words: Words = ()
+    plan: Plan, task: Task, folder: Path, lessons: Lessons, dev: list[Pair]
 ) -> list[Job]:
-    """With `words`, one more network learns to go from one of a word's forms to another."""
-    members = plan.members(len(rows), len(dev))
-    corpora = {way: Corpus.of(_facing(rows, way)) for way in {m.backward for m in members}}
-    jobs = [
-        Job(name, slot, way, training_settings(options), corpora[way], _facing(dev, way), folder)
+    rows, corpus = len(lessons.rows), lessons.corpora()
+    members = plan.members(task, rows, len(dev))
+    if lessons.words:
+        single = replace(plan, model=plan.model or "edit", student_forcing=plan.one_share())
+        members.insert(
+            1, single.members(task, rows, 0)[0]._replace(name=FROM_FORMS, slot=FROM_FORMS)
+        )
+    if lessons.related:
+        mixed = plan.members(task, epoch_size(rows, len(lessons.related)), len(dev))
+        renamed = (m._replace(name=RELATED + m.name, slot=RELATED + m.slot) for m in mixed)
+        members = [*members[:1], *renamed, *members[1:]]
+    return [
+        Job(
+            name,
+            slot,
+            way,
+            training_settings(options),
+            corpus(slot, way),
+            _facing(dev[:50] if slot == FROM_FORMS else dev, way),
+            folder,
+        )
         for name, slot, way, options in members
     ]
-    if words:
-        single = replace(plan, model=plan.model or "edit", student_forcing=plan.one_share())
-        settings = training_settings(single.members(len(rows), 0)[0].options)
-        reader = Job(
-            FROM_FORMS, FROM_FORMS, False, settings, FormPairs(rows, words), dev[:50], folder
-        )
-        jobs.insert(1, reader)
-    return jobs
 
 
 def second_jobs(
-    first: Sequence[Job],
-    chosen: Sequence[Member],
-    folder: Path,
-    rows: list[Pair],
-    words: Words = (),
+    first: Sequence[Job], chosen: Sequence[Member], folder: Path, lessons: Lessons
 ) -> list[Job]:
     """The `chosen` networks go on with other rows, and no dev rows, for a third more steps."""
-    corpora = {way: Corpus.of(_facing(rows, way)) for way in {m.backward for m in chosen}}
-    by_name, jobs = {job.name: job for job in first}, []
+    by_name, corpus, jobs = {job.name: job for job in first}, lessons.corpora(), []
     for member in chosen:
         job = by_name[member.name]
         settings = replace(job.settings, train_steps=member.step + job.settings.train_steps // 3)
-        corpus = FormPairs(rows, words) if job.slot == FROM_FORMS else corpora[job.backward]
+        train = corpus(job.slot, job.backward)
         jobs.append(
-            replace(job, settings=settings, train=corpus, dev=[], folder=folder, start=job.path)
+            replace(job, settings=settings, train=train, dev=[], folder=folder, start=job.path)
         )
     return jobs
 
 
-def _facing(pairs: list[Pair], backward: bool) -> list[Pair]:
-    return [pair.reversed() for pair in pairs] if backward else pairs
+def _facing(pairs: Sequence[Pair], backward: bool) -> list[Pair]:
+    return [pair.reversed() for pair in pairs] if backward else list(pairs)
 
 
 def choose(jobs: Sequence[Job]) -> tuple[list[Member], dict[str, bytes]]:
@@ -102,7 +134,7 @@ class Publisher:
 
 def run_jobs(
     jobs: list[Job],
-    at_once: int | None,
+    workers: Workers,
     display: Progress,
     publish: Callable[[Sequence[Status]], None] = lambda _: None,
 ) -> None:
@@ -113,7 +145,7 @@ def run_jobs(
 
     pending = [job for job in jobs if not job.status().done]
     try:
-        with closing(run_all(train_member, pending, at_once, tick)) as outcomes:
+        with closing(workers.run(train_member, pending, tick)) as outcomes:
             for _, future in outcomes:
                 future.result()
     except BrokenProcessPool:

@@ -4,18 +4,19 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from onmt_studentforce.api.confidence import NEW
 from onmt_studentforce.api.folder import Description
-from onmt_studentforce.api.jobs import Publisher, choose, first_jobs, run_jobs, second_jobs
+from onmt_studentforce.api.jobs import Lessons, Publisher, choose, first_jobs, run_jobs, second_jobs
 from onmt_studentforce.api.member import ENOUGH_DEV, Job
-from onmt_studentforce.api.plan import SMALL_TABLE, Plan
+from onmt_studentforce.api.plan import Plan
 from onmt_studentforce.api.progress import Progress
 from onmt_studentforce.api.split import Split, Trial, by_cell
-from onmt_studentforce.symbols.form_pairs import Words
+from onmt_studentforce.errors import InputError
+from onmt_studentforce.symbols.tokens import Pair
 from onmt_studentforce.tables.rows import Row
 from onmt_studentforce.tables.spelling import Spelling
 from onmt_studentforce.tables.table import Table
@@ -23,9 +24,13 @@ from onmt_studentforce.tasks import choose_task
 from onmt_studentforce.tasks.inventory import Inventory
 from onmt_studentforce.tasks.known_forms import KnownForms
 from onmt_studentforce.tasks.paradigms import Paradigms, find_word_tags
+from onmt_studentforce.workers import Workers
 
 if TYPE_CHECKING:
     from onmt_studentforce.api.finish import Outcome
+
+POWER = 0.5  # A form that every network thinks fair beats one that a single one is sure of.
+SMALL_TABLE = 20_000  # Below this, the held-out rows are worth learning too.
 
 
 class Learned(NamedTuple):
@@ -34,12 +39,11 @@ class Learned(NamedTuple):
     outcomes: list["Outcome"]
 
 
-@dataclass(frozen=True)
 class Console:
     """How many networks train at once, and whether anything is printed."""
 
-    jobs: int | None = None
-    progress: bool = False
+    def __init__(self, jobs: int | None = None, progress: bool = False) -> None:
+        self.workers, self.progress = Workers(jobs), progress
 
     def say(self, text: str) -> None:
         if self.progress:
@@ -47,18 +51,39 @@ class Console:
 
     def run(self, work: list[Job], publisher: Publisher | None = None) -> None:
         with closing(Progress(work, self.progress)) as display:
-            run_jobs(work, self.jobs, display, *filter(None, [publisher]))
+            run_jobs(work, self.workers, display, *filter(None, [publisher]))
 
 
 class Stages:
-    def __init__(self, table: Table, plan: Plan, console: Console) -> None:
+    def __init__(
+        self, table: Table, plan: Plan, console: Console, related: Table | None = None
+    ) -> None:
         self.table, self.plan, self.console = table, plan, console
         self.task, self.rows = choose_task(table), by_cell(table.filled())
+        console.say("\n".join(table.describe(self.task.name)))
         spelling = Spelling.of(row.written_form for row in self.rows)
         word_tags = find_word_tags(table.rows)
-        self._blank = Description(table.reading, self.task.name, [], word_tags, spelling)
+        self._blank = Description(
+            table.reading,
+            self.task.name,
+            [],
+            word_tags,
+            spelling,
+            letters=self.task.letters,
+            power=POWER,
+        )
         self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), word_tags)
-        self._reads_forms = not self.task.spaced and self.known_forms(self.rows).are_paradigms()
+        self._reads_forms = not table.spaced and self.known_forms(self.rows).are_paradigms()
+        self._related = self._read_related(related) if related else []
+
+    def _read_related(self, related: Table) -> list[Pair]:
+        self.console.say("\n".join(related.describe()))
+        rows, names = by_cell(related.filled()), f"{self.table.name} and {related.name}"
+        if bool(rows[0].tags) != self.task.tagged:
+            raise InputError(f"only one of {names} has tags")
+        if related.spaced != self.table.spaced:
+            raise InputError(f"only one of {names} has its forms in phones")
+        return self.task.pairs(Inventory.of(self.rows, self.table.reading).adopt(rows))
 
     def known_forms(self, rows: Sequence[Row]) -> KnownForms:
         return KnownForms(self.paradigms, (), rows)
@@ -66,14 +91,14 @@ class Stages:
     def identity(self, splits: Sequence[Split]) -> object:
         """All that decides a training on these splits."""
         parts = ([(*row.key, *row.forms) for row in part] for split in splits for part in split)
-        return [repr(self.plan), repr(self.task), *parts]
+        return [repr(self.plan), repr(self.task), self._related, *parts]
 
     def learn(self, trial: Trial, runs: Path, preview: Path | None = None) -> Learned:
         """The folder `preview` holds the best model so far, all the while."""
         split, folds, sizes = trial
         description, work = (
             self.description(split.train),
-            self.jobs(self.plan, split, runs, self._words(split.train)),
+            self.jobs(self.plan, split, runs, self.lessons(split.train)),
         )
         self.console.run(work, Publisher(preview, description, work) if preview else None)
         from onmt_studentforce.api.finish import attest, scored, try_out, weighed
@@ -93,8 +118,9 @@ class Stages:
             self.console.say(
                 f"The dev rows are scored. Training goes on with all {len(self.rows)} rows."
             )
-            lessons = self.task.pairs(self.rows), self._words(self.rows)
-            self.console.run(work := second_jobs(work, members, runs / "whole", *lessons))
+            self.console.run(
+                work := second_jobs(work, members, runs / "whole", self.lessons(self.rows))
+            )
             later, weights = choose(work)
             members = [
                 replace(new, dev_accuracy=old.dev_accuracy, weight=old.weight)
@@ -124,15 +150,18 @@ class Stages:
             for fold, (members, weights) in zip(folds, map(choose, work), strict=True)
         ]
 
-    def jobs(self, plan: Plan, split: Split, runs: Path, words: Words = ()) -> list[Job]:
-        dev = list(map(self.task.pair, split.dev))
-        return first_jobs(plan, runs, self.task.pairs(split.train), dev, words)
+    def jobs(
+        self, plan: Plan, split: Split, runs: Path, lessons: Lessons | None = None
+    ) -> list[Job]:
+        """Unless `lessons` are given, they learn the split's rows and nothing else."""
+        lessons = lessons or Lessons(self.task.pairs(split.train))
+        return first_jobs(plan, self.task, runs, lessons, list(map(self.task.pair, split.dev)))
 
-    def _words(self, rows: Sequence[Row]) -> Words:
+    def lessons(self, rows: Sequence[Row]) -> Lessons:
         places = defaultdict(list)
-        for i, row in enumerate(each for each in rows for _ in each.forms):
+        for i, row in enumerate(each for each in rows for _ in each.forms if self._reads_forms):
             places[self.paradigms.word(row)].append(i)
-        return list(places.values()) if self._reads_forms else ()
+        return Lessons(self.task.pairs(rows), list(places.values()), self._related)
 
     def description(self, trained: Sequence[Row]) -> Description:
         """With the table's tag sets, less those with a tag that the trained rows lack."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -72,6 +73,14 @@ def _read_kept(path: Path, framework: str) -> tuple[Member, dict[str, Any]]:
         return Member.from_json(json.loads(file.metadata()["member"])), kept
 
 
+def _is_level_with_the_best(validation: "Validation") -> bool:
+    """Within the noise of the dev score, later weights are the better bet."""
+    scores, best = validation.scores, validation.learner.best.scores
+    if not scores or not best:
+        return True
+    return scores.accuracy >= best.accuracy - math.sqrt(50 * (100 - best.accuracy) / best.count)
+
+
 def train_member(job: Job) -> None:
     """Train, or resume from the job's last validation."""
     import safetensors.torch
@@ -96,7 +105,7 @@ def train_member(job: Job) -> None:
 
     def save(validation: "Validation") -> None:
         nonlocal member, kept
-        if validation.is_best or len(job.dev) < ENOUGH_DEV:
+        if len(job.dev) < ENOUGH_DEV or _is_level_with_the_best(validation):
             accuracy = validation.scores.accuracy if validation.scores else member.dev_accuracy
             member = replace(member, step=learner.step, dev_accuracy=accuracy)
             kept = {name: weight.clone() for name, weight in learner.averaged.state_dict().items()}

@@ -3,28 +3,33 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import safetensors.torch
 import torch
 
 from onmt_studentforce.api.folder import Member
+from onmt_studentforce.iterate import chunks
 from onmt_studentforce.nn.ensemble import POOLED, Ensemble
 from onmt_studentforce.nn.models import Network, build_network
-from onmt_studentforce.nn.runtime import small_network_mode
+from onmt_studentforce.nn.runtime import flush_denormals, small_network_mode
 from onmt_studentforce.nn.search import SearchSettings, default_limit
-from onmt_studentforce.symbols.tokens import form_tokens
 from onmt_studentforce.symbols.vocabulary import Vocabulary
 from onmt_studentforce.tasks.known_forms import Query
 from onmt_studentforce.tasks.task import Task
+from onmt_studentforce.workers import cores
 
 BEAM_SIZE = 4
+MARGIN = 6.0  # For the best form alone, a path with 1/400 of the best one's chance is dropped.
+BATCH = 250  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
 
 
 def search_settings(n_best: int) -> SearchSettings:
     """In a table, an empty form is a missing one, so it is no answer."""
-    beam_size = max(BEAM_SIZE, n_best)
-    return SearchSettings(beam_size, n_best, average_probabilities=True, allow_empty=False)
+    beam_size, margin = max(BEAM_SIZE, n_best), MARGIN if n_best == 1 else math.inf
+    return SearchSettings(beam_size, max(n_best, POOLED), True, allow_empty=False, margin=margin)
 
 
 def restore(member: Member, weights: bytes) -> Network:
@@ -35,22 +40,34 @@ def restore(member: Member, weights: bytes) -> Network:
 
 
 class Networks:
-    def __init__(self, task: Task, members: Sequence[Member], weights: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, task: Task, members: Sequence[Member], weights: Mapping[str, bytes], power: float
+    ) -> None:
         """`weights` has the content of each member's file, by its checksum."""
         self._task, self.tokens = task, frozenset(members[0].symbols["source"])
         self.ensemble = Ensemble(
             [restore(member, weights[member.sha256]) for member in members],
             [member.weight for member in members],
             [member.backward for member in members],
+            power,
         )
 
     def search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
         """A form that is cut off at the length limit is none, so a query may get no forms."""
-        queries = list(dict.fromkeys(queries))
+        queries = sorted(dict.fromkeys(queries), key=lambda query: len(query[0]))
+        if not queries:
+            return {}
+        with small_network_mode():
+            if len(queries) <= BATCH:
+                return self._search(queries, n_best)
+            with ThreadPoolExecutor(cores(), initializer=flush_denormals) as threads:
+                parts = threads.map(self._search, chunks(queries, BATCH), repeat(n_best))
+                return {query: forms for part in parts for query, forms in part.items()}
+
+    def _search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
         sources = [self._task.source(*query) for query in queries]
         limits = [default_limit(len(source)) + 1 for source in sources]
-        with small_network_mode():
-            found = self.ensemble.predict(sources, search_settings(max(n_best, POOLED)), limits)
+        found = self.ensemble.predict(sources, search_settings(n_best), limits)
         ranked = {}
         for query, limit, candidates in zip(queries, limits, found, strict=True):
             forms: Forms = defaultdict(float)
@@ -62,9 +79,6 @@ class Networks:
 
     def score(self, pairs: Sequence[tuple[Query, str]]) -> list[float]:
         """The probability of each form, also if search would not find it."""
-        tokens = [
-            (self._task.source(*query), form_tokens(form, self._task.spaced))
-            for query, form in pairs
-        ]
+        tokens = [(self._task.source(*query), self._task.target(form)) for query, form in pairs]
         with small_network_mode():
             return list(map(math.exp, self.ensemble.score(tokens, average_probabilities=True)))

@@ -1,6 +1,5 @@
 """Which networks `train` trains, and on which rows."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,17 +7,12 @@ from onmt_studentforce.api.member import ENOUGH_DEV
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.presets import architecture, schedule
 from onmt_studentforce.settings import EFFORTS, KINDS, CounterSettings, probability
+from onmt_studentforce.tasks.task import Task
 
 AUTO = (0.0, 0.1, 0.3, 0.5)
 VALIDATIONS = 10
-SMALL_TABLE = 5000  # Below this, made-up pairs and the held-out rows are worth learning.
-# (kind, backward) for each effort. The slowest comes first, so that the cores finish together.
-_NORMAL = [("pointer", False), ("edit", False), ("edit", True), ("hard", False)]
-_ENSEMBLES = {
-    "quick": [("edit", False)],
-    "normal": _NORMAL,
-    "best": [("pointer", True), *_NORMAL, ("hard", True)] * 2,
-}
+# How often the task's ensemble is trained, and whether with its directions turned round.
+_OTHER_WAY = {"normal": [False], "best": [False, True, False]}
 
 
 class Planned(NamedTuple):
@@ -65,37 +59,25 @@ class Plan:
         """`student_forcing`, for a network that is not worth tuning."""
         return (None,) if self.student_forcing[1:] else self.student_forcing
 
-    def members(self, rows: int, dev_rows: int) -> list[Planned]:
+    def members(self, task: Task, rows: int, dev_rows: int) -> list[Planned]:
+        networks = [(self.model or "edit", False)]
+        if not self.model and self.effort != "quick":
+            flips = _OTHER_WAY[self.effort]
+            networks = [(kind, way != flip) for flip in flips for kind, way in task.ensemble(rows)]
         planned = []
-        for i, (kind, backward) in enumerate(
-            [(self.model, False)] if self.model else _ENSEMBLES[self.effort]
-        ):
+        for i, (kind, backward) in enumerate(networks):
             slot = f"{i + 1}-{kind}" + "-backward" * backward
-            options = self._options(kind, rows, dev_rows) | {"seed": 100 * self.seed + i}
+            options = self._options(task, kind, rows, dev_rows) | {"seed": 100 * self.seed + i}
             for share in self.student_forcing:
                 forcing = {} if share is None else {"student_forcing": share}
                 name = f"{slot}-P{share:g}" if len(self.student_forcing) > 1 else slot
                 planned.append(Planned(name, slot, backward, options | forcing))
         return planned
 
-    def _options(self, kind: str, rows: int, dev_rows: int) -> dict[str, Any]:
-        options = architecture(kind) | schedule(kind, rows)
+    def _options(self, task: Task, kind: str, rows: int, dev_rows: int) -> dict[str, Any]:
+        options = architecture(kind) | schedule(kind, rows) | task.options(kind, rows)
         options |= {"decoder_type": kind, "counter": self.counter}
-        monotonic, length = KINDS[kind].monotonic, self._length()
-        # From 0 at 1,000 rows to 1 at 100. Few rows need more noise, and more steps to learn in it.
-        scarcity = min(max(math.log10(1000 / rows), 0), 1)
-
-        def toward(usual: float, scarce: float) -> float:
-            return round(usual + (scarce - usual) * scarcity * min(length, 1), 3)
-
-        options["made_up_rate"] = toward(0.2 if monotonic else 0.5, 0.8) * (rows < SMALL_TABLE)
-        options["dropout"] = [toward(options["dropout"][0], 0.3)]
-        options["weight_shrink"] *= toward(1, 2)
-        if monotonic:
-            length *= 1 + scarcity
-        else:
-            options["student_forcing"] = 0.1
-        options["valid_steps"] = round(options["train_steps"] * length / VALIDATIONS)
+        options["valid_steps"] = round(options["train_steps"] * self._length() / VALIDATIONS)
         options["train_steps"] = options["valid_steps"] * VALIDATIONS
         options["early_stopping"] = VALIDATIONS // 2 if dev_rows >= ENOUGH_DEV else 0
         return options

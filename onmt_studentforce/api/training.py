@@ -28,6 +28,7 @@ def train(
     output: str | os.PathLike[str],
     *,
     dev: Source | None = None,
+    related: Source | None = None,
     seed: int = 1,
     model: str | None = None,
     student_forcing: float | str | None = None,
@@ -48,13 +49,12 @@ def train(
     )
     options, folder = ReadOptions(**reading), Path(output)
     source = read_table(table, options)
-    console.say("\n".join(source.describe()))
-    stages = Stages(source, plan, console)
+    stages = Stages(source, plan, console, related_table(related, options))
     rows = dev_rows(dev, source, options, console)
     trial = Trial(Split(stages.rows, rows)) if rows else hold_out(stages.rows, source.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
     _check_folder(folder, may_replace=overwrite or place.resumes)
-    with place.claimed():
+    with place.claimed(), console.workers:
         console.say(opening(stages, trial, place))
         # A finished model stays until the new one is finished too.
         learned = stages.learn(trial, place.runs, None if holds_finished_model(folder) else folder)
@@ -65,6 +65,11 @@ def train(
     from onmt_studentforce.api.inflector import load
 
     return load(folder)
+
+
+def related_table(related: Source | None, options: ReadOptions) -> Table | None:
+    """It is read by itself, as it comes from elsewhere: of the options, only the encoding holds."""
+    return None if related is None else read_table(related, ReadOptions(encoding=options.encoding))
 
 
 def dev_rows(

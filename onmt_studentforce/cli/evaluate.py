@@ -39,6 +39,8 @@ def run(options: Namespace) -> None:
 
 def _as_json(result: Evaluation, by_tag: bool) -> dict[str, Any]:
     report = {field.name: getattr(result, field.name) for field in fields(Scores)}
+    if result.phone_error_rate is not None:
+        report["phone_error_rate"] = result.phone_error_rate
     if by_tag:
         report["by_tag"] = {tag: {"errors": errors, "count": n} for tag, errors, n in result.by_tag}
     return report
@@ -48,6 +50,8 @@ def _print(result: Evaluation, all_tags: bool) -> None:
     print(f"accuracy                  {result.accuracy:.2f}% of {result.count} words")
     print(f"edit distance             {result.edit_distance:.3f}")
     print(f"normalized edit distance  {result.normalized_edit_distance:.3f}")
+    if result.phone_error_rate is not None:
+        print(f"phone error rate          {result.phone_error_rate:.2f}%")
     print(f"loop rate                 {result.loop_rate:.2f}%")
     tags = result.by_tag if all_tags else [tag for tag in result.by_tag[:5] if tag.errors]
     if tags:

@@ -92,11 +92,13 @@ def build_parser() -> argparse.ArgumentParser:
             help="list the guesses too, with confidences and runners-up",
         )
 
+    related_help = "rows of another language to learn from too; they are never scored"
     dev_help = "rows to choose and score by (default: a tenth of TABLE)"
     add = command("train", "train a model on a table of lemmas, forms and tags")
     add("table", metavar="TABLE")
     add("-o", "--output", required=True, metavar="MODEL_DIR")
     add("--dev", metavar="TABLE", help=dev_help)
+    add("--related", metavar="TABLE", help=related_help)
     add("--overwrite", action="store_true", help="replace the model in MODEL_DIR")
     training_options(add)
 
@@ -104,6 +106,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("table", metavar="TABLE")
     add("-o", "--output", required=True, metavar="FILE", help="text, or .xlsx to mark the guesses")
     add("--dev", metavar="TABLE", help=dev_help)
+    add("--related", metavar="TABLE", help=related_help)
     filling_options(add)
     training_options(add)
 
@@ -117,8 +120,13 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", metavar="FILE", help="text or .xlsx (default: standard output)")
     filling_options(add)
     add("--all", action="store_true", help="predict the forms that are given, too")
-    add("--confidence", dest="n_best", action="store_const", const=1, help="the same as --n-best 1")
-    add("--n-best", type=_count, metavar="N", help="add columns: N forms, each with its confidence")
+    add("--confidence", action="store_true", help="add a column: the chance of being right")
+    add(
+        "--n-best",
+        type=_count,
+        metavar="N",
+        help="N forms, with their confidences; in a lexicon, N entries",
+    )
     add("--paradigm", action="store_true", help="give each lemma's whole table")
     add("--pos", metavar="TAG", help="with --paradigm, the part of speech of rows that name none")
 

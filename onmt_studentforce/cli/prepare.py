@@ -14,13 +14,16 @@ from onmt_studentforce.tables.reading import list_lines
 from onmt_studentforce.tables.table import ReadOptions, read_table
 from onmt_studentforce.tasks import choose_task
 from onmt_studentforce.tasks.inventory import Inventory
+from onmt_studentforce.tasks.task import Letters
 
 
 def run(options: Namespace) -> None:
     reading, folder = ReadOptions(**reading_options(options)), Path(options.output)
     table = read_table(options.table, reading)
-    notify("\n".join(table.describe()))
-    task, inventory = choose_task(table), Inventory.of(table.filled(), table.reading)
+    # A corpus has the words as they are written, as its users will tokenise further ones.
+    task = replace(choose_task(table), letters=Letters())
+    notify("\n".join(table.describe(task.name)))
+    inventory = Inventory.of(table.filled(), table.reading)
     splits, reading = {"train": task.pairs(table.filled())}, table.guide(reading)
     if options.dev:
         dev = read_table(options.dev, reading)

@@ -26,7 +26,7 @@ from onmt_studentforce.scoring.metrics import Scores, score
 from onmt_studentforce.settings import TrainingSettings
 from onmt_studentforce.symbols.corpus import Corpus
 from onmt_studentforce.symbols.tokens import Pair, join_tokens
-from onmt_studentforce.tables.rows import Row
+from onmt_studentforce.tables.rows import Notation, Row
 from onmt_studentforce.tables.table import Table
 from onmt_studentforce.tasks.inflection import Inflection
 
@@ -152,7 +152,7 @@ def _run_stock(
 
 def _on_tables(run: Run, train: Table, dev: Table, test: Table) -> tuple[Outcome, Tested]:
     spaced, rows = train.spaced, test.complete()
-    task = Inflection(spaced)
+    task = Inflection(Notation(spaced))
     tokens = {
         "train": task.pairs(train.filled()),
         "dev": list(map(task.pair, dev.filled())),

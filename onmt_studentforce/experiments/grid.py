@@ -11,7 +11,7 @@ from onmt_studentforce.experiments.recipe import Run
 from onmt_studentforce.experiments.results import Store
 from onmt_studentforce.experiments.sentences import read_sentences
 from onmt_studentforce.tables.table import read_table
-from onmt_studentforce.workers import run_all
+from onmt_studentforce.workers import Workers
 
 
 def run_grid(
@@ -28,7 +28,9 @@ def run_grid(
         for run in runs
     ]
     failed = []
-    outcomes: Any = _on_cluster(trials, scheduler) if scheduler else run_all(execute, trials, jobs)
+    outcomes: Any = (
+        _on_cluster(trials, scheduler) if scheduler else Workers(jobs).run(execute, trials)
+    )
     with closing(outcomes):
         for count, (trial, future) in enumerate(outcomes, 1):
             try:

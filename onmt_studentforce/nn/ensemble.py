@@ -46,17 +46,15 @@ class Group(NamedTuple):
 
     def _encode(self, source: Tokens, target: Tokens = ()) -> Example:
         vocabulary = self.networks[0].vocabulary
-        if self.backward:
-            tags = [token for token in source if vocabulary.is_tag(token)]
-            source, target = (
-                [t for t in source[::-1] if not vocabulary.is_tag(t)] + tags,
-                target[::-1],
-            )
-        return vocabulary.encode(source, target)
+        if not self.backward:
+            return vocabulary.encode(source, target)
+        example = vocabulary.encode(source, target[::-1])
+        lemma, tags = vocabulary.alphabet.parts(example)
+        return Example(lemma[::-1] + tags or example.source, example.target, example.unseen)
 
 
 class Ensemble:
-    """Groups share no actions, so they pool whole forms: each gets the mean of its probabilities.
+    """Groups share no actions, so they pool whole forms: each gets a mean of its probabilities.
 
     `weights` and `backward` have an entry for each network. A group weighs as much as its members.
     """
@@ -66,7 +64,9 @@ class Ensemble:
         networks: Sequence[Network],
         weights: Sequence[float] | None = None,
         backward: Sequence[bool] | None = None,
+        power: float = 1.0,
     ) -> None:
+        self.power = power
         weights, backward = weights or [1.0] * len(networks), backward or [False] * len(networks)
         groups: dict[object, list[int]] = defaultdict(list)
         for i, network in enumerate(networks):
@@ -90,7 +90,10 @@ class Ensemble:
             return self.groups[0].propose(sources, settings, limits)
         wide = replace(settings, n_best=max(settings.n_best, min(POOLED, settings.beam_size)))
         proposals = [group.propose(sources, wide, limits) for group in self.groups]
-        return [pool(row, self.weights)[: settings.n_best] for row in zip(*proposals, strict=True)]
+        return [
+            pool(row, self.weights, self.power)[: settings.n_best]
+            for row in zip(*proposals, strict=True)
+        ]
 
     def score(
         self, pairs: Sequence[tuple[Tokens, Tokens]], average_probabilities: bool = False
@@ -98,17 +101,17 @@ class Ensemble:
         """The log-probability of each target."""
         scores = [group.score(pairs, average_probabilities) for group in self.groups]
         rows = ([[Candidate((), score)] for score in row] for row in zip(*scores, strict=True))
-        return [pool(row, self.weights)[0].score for row in rows]
+        return [pool(row, self.weights, self.power)[0].score for row in rows]
 
 
-def pool(proposals: Sequence[Sequence[Candidate]], weights: Sequence[float]) -> list[Candidate]:
-    """Mix the groups' candidates for one source, best first."""
-    terms: dict[tuple[str, ...], list[float]] = defaultdict(list)
+def pool(
+    proposals: Sequence[Sequence[Candidate]], weights: Sequence[float], power: float = 1.0
+) -> list[Candidate]:
+    """Mix the groups' candidates for one source by a power mean, best first."""
+    top = max([candidates[0].score for candidates in proposals])  # so that no sum underflows
+    sums: dict[tuple[str, ...], float] = defaultdict(float)
     for candidates, weight in zip(proposals, weights, strict=True):
         for tokens, score in candidates:
-            terms[tokens].append(score + math.log(weight))
-    pooled = (
-        Candidate(tokens, max(logs) + math.log(sum(math.exp(x - max(logs)) for x in logs)))
-        for tokens, logs in terms.items()
-    )
-    return sorted(pooled, key=lambda candidate: -candidate.score)
+            sums[tokens] += weight * math.exp(power * max(score - top, -700))
+    ranked = sorted(sums, key=sums.__getitem__, reverse=True)
+    return [Candidate(tokens, top + math.log(sums[tokens]) / power) for tokens in ranked]

@@ -8,6 +8,13 @@ import numpy as np
 import torch
 
 
+def flush_denormals() -> None:
+    """They are slow. This holds for the calling thread alone."""
+    for kind in np.float32, np.float64:  # Before NumPy 2, a first look warns once they flush.
+        np.finfo(kind)
+    torch.set_flush_denormal(True)
+
+
 @contextmanager
 def small_network_mode() -> Iterator[None]:
     """Flush denormals, and use one thread unless OMP_NUM_THREADS says otherwise.
@@ -18,11 +25,7 @@ def small_network_mode() -> Iterator[None]:
     flushed = bool(torch.tensor(1e-38) / 100 == 0)
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)
-    (
-        np.finfo(np.float32),
-        np.finfo(np.float64),
-    )  # Before NumPy 2, a first look warns once they flush.
-    torch.set_flush_denormal(True)
+    flush_denormals()
     try:
         yield
     finally:

@@ -32,6 +32,7 @@ class TagErrors(NamedTuple):
 @dataclass(frozen=True)
 class Evaluation(Scores):
     words: list[Judged] = field(repr=False)
+    phone_error_rate: float | None = None  # edits for every 100 gold phones, if forms are phones
     notes: Sequence[str] = field(default=(), repr=False)  # how the tables were read
 
     @property
@@ -72,7 +73,13 @@ def judge(gold: Iterable[Row], predicted: Iterable[Row], spaced: bool) -> Evalua
             worst[key] = distances[closest], Judged(row.lemma, row.tags, closest, row.form)
     words = [word for _, word in worst.values()]
     scores = score((symbols(w.gold, spaced), symbols(w.predicted, spaced)) for w in words)
-    return Evaluation(**asdict(scores), words=words)
+    phones = sum(len(symbols(word.gold, spaced)) for word in words)
+    rate = (
+        100 * sum(distance for distance, _ in worst.values()) / phones
+        if spaced and phones
+        else None
+    )
+    return Evaluation(**asdict(scores), words=words, phone_error_rate=rate)
 
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:

@@ -85,6 +85,7 @@ class Vocabulary:
         )
         self._symbols = {token: i for i, token in enumerate(symbols, CONTROLS)}
         self._tags = {token: i for i, token in enumerate(tags, self.alphabet.first_tag)}
+        self._ids = self._symbols | self._tags
 
     def is_tag(self, token: str) -> bool:
         return len(token) > len(self.tag_prefix) and token.startswith(self.tag_prefix)
@@ -92,6 +93,8 @@ class Vocabulary:
     def encode(self, source: Sequence[str], target: Sequence[str] = ()) -> Example:
         """Unseen tags are left out. A target that nothing can write becomes UNKNOWN."""
         unseen: dict[str, int] = {}
+        if not target and source and self._ids.keys() >= {*source}:  # Most words to predict are so.
+            return Example(tuple(map(self._ids.__getitem__, source)))
         ids = []
         for token in source:
             if token in self._tags:
@@ -111,7 +114,7 @@ class Vocabulary:
 
     def decode(self, ids: Sequence[int], example: Example) -> tuple[str, ...]:
         size = self.alphabet.size
-        return tuple(self.tokens[i] if i < size else example.unseen[i - size] for i in ids)
+        return tuple([self.tokens[i] if i < size else example.unseen[i - size] for i in ids])
 
     def shared_ids(self, other: "Vocabulary") -> list[tuple[int, int]]:
         """Pairs of (id here, id in `other`) that mean the same token."""

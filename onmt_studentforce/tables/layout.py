@@ -59,6 +59,19 @@ def find_layout(records: list[Record], name: str, options: ReadOptions, typed: b
     return _without_known_header(records, given, name, options, typed)
 
 
+def lexicon_layout(records: list[Record], name: str, options: ReadOptions) -> Layout:
+    """A word and its phones. `--columns`, or the table of `like`, may make the phones the lemma."""
+    spells = (
+        options.like and options.like.notation.spaced_lemmas and not options.like.notation.spaced
+    )
+    roles = parse_roles(options.columns or ("form,lemma" if spells else "lemma,form"))
+    at = _header_at(records, name, options, typed=True)
+    header, data = ([], records) if at is None else ([records[at]], records[at + 1 :])
+    if not data:
+        raise InputError(f"{name} has a header but no rows")
+    return Layout(tuple(map(Column, roles)), header, data)
+
+
 def _header_at(records: list[Record], name: str, options: ReadOptions, typed: bool) -> int | None:
     """The record that the user calls the header, or the first that names its columns."""
     if options.header is not None or records[0].line == 0:  # Line 0 has the keys of mappings.

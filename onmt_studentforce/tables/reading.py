@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from onmt_studentforce.errors import InputError
+from onmt_studentforce.tables.lexicon import Lexicon
 from onmt_studentforce.tables.rows import Notation
 from onmt_studentforce.tables.tags import Order
 
@@ -70,16 +71,19 @@ class Reading:
     order: Order = ()
     skipped: dict[str, list[int]] = field(default_factory=dict)  # lines, by the reason
     notes: tuple[str, ...] = ()
+    lexicon: Lexicon | None = None  # if it is one
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Reading":
-        typed = {
+        typed: dict[str, Any] = {
             "columns": tuple(Column(*column) for column in values["columns"]),
             "header": tuple(values["header"]),
             "notation": Notation(*values["notation"]),
             "order": tuple(map(tuple, values["order"])),
             "notes": tuple(values["notes"]),
         }
+        if layout := values.get("lexicon"):
+            typed["lexicon"] = Lexicon(*layout)._replace(numbers=tuple(layout[1]))
         return cls(**{**values, **typed})
 
     @property
@@ -97,14 +101,15 @@ class Reading:
         found = enumerate(self.find("feature"), 1)
         return {i: self.columns[i].name or f"feature {rank}" for rank, i in found}
 
-    def describe(self, name: str) -> list[str]:
+    def describe(self, name: str, task: str = "") -> list[str]:
         """A line for the columns, and one for all else that the user should know."""
-        parts = []
+        spaced = {"lemma": self.notation.spaced_lemmas, "form": self.notation.spaced}
+        parts, in_phones = [], {role: ", in phones" for role in spaced if spaced[role]}
         for role, run in groupby(enumerate(self.columns, 1), key=lambda pair: pair[1].role):
             named = [f'{i} "{column.name}"' if column.name else str(i) for i, column in run]
             shown = f"{named[0]} to {named[-1]}" if role == "cell" and named[2:] else None
-            parts.append(f"{shown or ', '.join(named)} = {_SHOWN[role]}")
-        sheet = f', sheet "{self.sheet}"' if self.sheet else ""
+            parts.append(f"{shown or ', '.join(named)} = {_SHOWN[role]}{in_phones.get(role, '')}")
+        sheet = f', sheet "{self.sheet}"' * bool(self.sheet) + f", for {task}" * bool(task)
         skipped = [f"{list_lines(lines)} ({reason})" for reason, lines in self.skipped.items()]
         rest = [f"Skipped {', '.join(skipped)}."] * bool(skipped) + list(self.notes)
         return [f"Read {name}{sheet}: column {'; '.join(parts)}.", *[" ".join(rest)] * bool(rest)]

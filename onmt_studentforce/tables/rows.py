@@ -43,11 +43,12 @@ class Row(NamedTuple):
 
 
 class Notation(NamedTuple):
-    """How a table writes its forms."""
+    """How a table writes its words."""
 
-    spaced: bool = False  # as phones with spaces between them
+    spaced: bool = False  # Its forms are phones with spaces between them.
     letters: str = ""  # the signs that are letters here
     certain: bool = False  # The user has named those.
+    spaced_lemmas: bool = False
 
 
 _PLAIN = Notation()
@@ -70,12 +71,16 @@ def make_row(
         raise refuse("a word holds a tab or a line break")
     if control := re.search("[\0-\x1b\x7f]", lemma + form):
         raise refuse(f"a word holds the control character {control[0]!r}")
-    spaced, letters, certain = notation
+    spaced, letters, certain, spaced_lemmas = notation
+    lemma = " ".join(lemma.split()) if spaced_lemmas else lemma
     form = " ".join(form.split()) if spaced else form
     sign = is_sign(form, lemma, letters, certain)
     forms = [""] if sign else split_forms(form, lemma, letters, certain)
-    for what, length in ("lemma", len(lemma)), *(("form", len(symbols(f, spaced))) for f in forms):
-        if length > MAX_WORD:
+    for what, word, phones in (
+        ("lemma", lemma, spaced_lemmas),
+        *(("form", f, spaced) for f in forms),
+    ):
+        if (length := len(symbols(word, phones))) > MAX_WORD:
             raise refuse(f"the {what} has {length} characters, and the limit is {MAX_WORD}")
     absent = sign and bool(NO_FORM.fullmatch(form))
     row = Row(lemma, forms[0], parse_tags(tags), tags, line, tuple(forms[1:]), absent, *written)

@@ -86,11 +86,23 @@ def _is_abridged(parts: list[str]) -> bool:
     return len(dashed) > 1 or min(map(len, forms)) < 0.4 * max(map(len, forms))
 
 
-def looks_spaced(forms: Sequence[str]) -> bool:
-    """Whether forms are written as phones with spaces between them, as in `t͡ʃ a o`."""
+def looks_spaced(forms: Sequence[str], untagged: bool = False) -> bool:
+    """Whether forms are written as phones with spaces between them, as in `t͡ʃ a o`.
+
+    Phones look unlike words, or are few: in an `untagged` table, words would be new in most rows.
+    """
     split = [form.split() for form in forms if form and not is_mark(form)]
     if 2 * sum(len(form) > 1 for form in split) <= len(split):
         return False
     pieces = Counter(piece for form in split for piece in form)
-    short = (p for p in pieces if sum(unicodedata.category(c) in ("Ll", "Lu", "Lo") for c in p) < 3)
-    return sum(pieces[piece] for piece in short) >= 0.9 * pieces.total()
+    if sum(pieces[piece] for piece in pieces if _is_phone(piece)) >= 0.9 * pieces.total():
+        return True
+    different = {tuple(form) for form in split if untagged}
+    pieces = Counter(piece for form in different for piece in form)
+    with_new = sum(any(pieces[piece] == 1 for piece in form) for form in different)
+    return len(different) > 9 and with_new < 0.3 * len(different)
+
+
+def _is_phone(piece: str) -> bool:
+    is_short = sum(unicodedata.category(c) in ("Ll", "Lu", "Lo") for c in piece) < 3
+    return is_short or bool(re.fullmatch(r"[^\W\d_]+(\d|_[A-Z]\d?)", piece))

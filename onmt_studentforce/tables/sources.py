@@ -12,7 +12,8 @@ from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.evidence import alike, holds_tags, transpose
 from onmt_studentforce.tables.headers import is_header
-from onmt_studentforce.tables.reading import ReadOptions
+from onmt_studentforce.tables.lexicon import NOTE
+from onmt_studentforce.tables.reading import ReadOptions, parse_roles
 from onmt_studentforce.tables.signs import looks_spaced
 from onmt_studentforce.tables.tags import tag_text
 from onmt_studentforce.tables.text import Dialect, name_of, open_bytes, read_lines, split_lines
@@ -62,9 +63,22 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         file = open_bytes(path) if content is None else io.BytesIO(content)
         return read_lines(file, options.encoding, name)
 
-    dialect, _ = split_lines(lines(), name)
+    entries = _fewest_entries(options)
+    dialect, _ = split_lines(lines(), name, entries)
     notes = ("It is no workbook, so --sheet is unused.",) * bool(options.sheet)
-    return Grid(name, lambda: split_lines(lines(), name)[1], dialect, notes=notes, lines=lines)
+    notes += (NOTE,) * bool(dialect.lexicon)
+    return Grid(
+        name, lambda: split_lines(lines(), name, entries)[1], dialect, notes=notes, lines=lines
+    )
+
+
+def _fewest_entries(options: ReadOptions) -> int:
+    """How many lines with phones make a lexicon of a list of words. 0 if none can."""
+    if options.columns and sorted(parse_roles(options.columns)) != ["form", "lemma"]:
+        return 0
+    if not options.like:
+        return 10
+    return 3 * (options.like.notation.spaced or options.like.notation.spaced_lemmas)
 
 
 def _open_sheet(content: bytes, name: str, options: ReadOptions) -> Grid:

@@ -12,7 +12,8 @@ from onmt_studentforce.tables import treebank
 from onmt_studentforce.tables.cells import Converted, Guess, Record, clean
 from onmt_studentforce.tables.content import ANALYSIS
 from onmt_studentforce.tables.evidence import NUMBER
-from onmt_studentforce.tables.layout import Layout, find_layout
+from onmt_studentforce.tables.layout import Layout, find_layout, lexicon_layout
+from onmt_studentforce.tables.lexicon import Lexicon
 from onmt_studentforce.tables.order import keep_apart
 from onmt_studentforce.tables.reading import UNUSED, Reading, ReadOptions
 from onmt_studentforce.tables.rows import Notation, Row, make_row
@@ -31,8 +32,8 @@ class Table:
     def spaced(self) -> bool:
         return self.reading.notation.spaced
 
-    def describe(self) -> list[str]:
-        return self.reading.describe(self.name)
+    def describe(self, task: str = "") -> list[str]:
+        return self.reading.describe(self.name, task)
 
     def guide(self, options: ReadOptions) -> ReadOptions:
         """Options for reading another table of the same kind."""
@@ -69,8 +70,11 @@ class TableStream:
         if not head:
             raise InputError(f"{self.name} is empty")
         self._is_treebank = not options.columns and treebank.is_treebank(head)
+        self._lexicon = grid.dialect.lexicon if grid.dialect else None
         if self._is_treebank:
             layout = Layout(treebank.COLUMNS, [], head, ("Forms take their lemma's lower case.",))
+        elif self._lexicon:
+            layout = lexicon_layout(head, self.name, options)
         else:
             layout = find_layout(head, self.name, options, grid.from_python)
         self.header, self._first_line = layout.header, layout.data[0].line
@@ -83,23 +87,36 @@ class TableStream:
         self._forms: list[int | None] = [*self._cells] or [self._form]
         self._tags, self._features = reading.find("tags", "feature"), reading.feature_names()
         self._is_tagged = any(r.cell(i) for r in layout.data for i in reading.find("tags"))
-        self.reading = replace(reading, notation=self._notation(layout.data))
+        notation, dialect = self._notation(layout.data), grid.dialect
+        is_plain = dialect and not dialect.is_csv and not dialect.quote_all and not self.header
+        has_phones = notation.spaced or notation.spaced_lemmas
+        as_wikipron = is_plain and has_phones and sorted(reading.roles) == ["form", "lemma"]
+        lexicon = self._lexicon or (Lexicon() if as_wikipron else None)
+        self.reading = replace(reading, notation=notation, lexicon=lexicon)
 
     def _notation(self, data: list[Record]) -> Notation:
         options, columns = self._options, self._forms
         words = [(r.line, r.cell(self._lemma), r.cell(i)) for r in data for i in columns]
-        spaced = looks_spaced([cell for _, _, cell in words])
-        if options.like and options.purpose != "gold":
-            spaced = options.like.notation.spaced
-        if options.letters is not None:
-            return Notation(spaced, "" if options.letters == "none" else options.letters, True)
         like = options.like.notation if options.like else Notation()
-        if like.certain or options.purpose == "predicted":
-            return like._replace(spaced=spaced)
-        if self._is_treebank:
+        if options.like and options.purpose != "gold":
+            spaced, spaced_lemmas = like.spaced, like.spaced_lemmas
+        elif self._lexicon:
+            spaced, spaced_lemmas = self._lemma == 0, self._lemma != 0
+        else:
+            untagged = not (self._tags or self._cells)
+            spaced, spaced_lemmas = (looks_spaced([w[i] for w in words], untagged) for i in (2, 1))
+        if options.letters is not None:
+            letters, certain = "" if options.letters == "none" else options.letters, True
+        elif self._lexicon:
+            letters, certain = f"-?{SEPARATORS}", True
+        elif like.certain or options.purpose == "predicted":
+            letters, certain = like.letters, like.certain
+        elif self._is_treebank:
             return Notation(False, f"-?{SEPARATORS}", True)
-        letters = find_letters(words, self.name, refuse=options.purpose != "fill")
-        return Notation(spaced, "".join(sorted({*letters, *like.letters})))
+        else:
+            found = find_letters(words, self.name, refuse=options.purpose != "fill")
+            letters, certain = "".join(sorted({*found, *like.letters})), False
+        return Notation(spaced, letters, certain, spaced_lemmas)
 
     def _is_no_row(self, record: Record) -> str:
         """The reason, if the record is blank or a comment. To be predicted from Python, none is."""
@@ -132,7 +149,7 @@ class TableStream:
         notes += [
             f'"{sign}" is a letter.'
             for sign in SEPARATORS
-            if sign in letters and not self._is_treebank
+            if sign in letters and not self._is_treebank and not self._lexicon
         ]
         skipped = {reason: lines for reason, lines in skipped.items() if lines}
         self.reading = replace(self.reading, skipped=skipped, notes=tuple(notes))

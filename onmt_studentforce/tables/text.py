@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.limits import MAX_LINE
 from onmt_studentforce.tables.cells import Escaped, Record
+from onmt_studentforce.tables.lexicon import Lexicon, find_lexicon, lexicon_records
 from onmt_studentforce.tables.tags import looks_like_tags
 
 BOM = "\ufeff"
@@ -34,6 +35,7 @@ class Dialect:
     quote_all: bool = False
     bom: bool = False
     is_csv: bool = False  # A spreadsheet opens it, and would run a cell like =ka.
+    lexicon: Lexicon | None = None
 
     def format(self, cells: list[str]) -> str:
         if self.delimiter == "\t" and not self.quote_all:
@@ -84,12 +86,19 @@ def read_lines(content: BinaryIO, encoding: str, name: str) -> Iterator[str]:
         raise InputError(f"{name}: {advice}") from None
 
 
-def split_lines(lines: Iterator[str], name: str) -> tuple[Dialect, Iterator[Record]]:
+def split_lines(
+    lines: Iterator[str], name: str, entries: int = 0
+) -> tuple[Dialect, Iterator[Record]]:
+    """So many `entries` can make the text a lexicon. With 0, it is none."""
     head = list(islice(lines, SAMPLE))
     bom = bool(head) and head[0].startswith(BOM)
     head[:1] = [line.removeprefix(BOM) for line in head[:1]]
     filled = [line for line in head if line.strip(_DELIMITERS + " \r\n") and line[:2] != "# "]
-    named_csv = name.lower().endswith(".csv")
+    named_csv, ending = name.lower().endswith(".csv"), re.search(r"\r\n|\r|\n", "".join(head[:1]))
+    newline = ending[0] if ending else "\n"
+    if entries and (lexicon := find_lexicon(head, entries)):
+        dialect = Dialect(newline=newline, bom=bom, lexicon=lexicon)
+        return dialect, lexicon_records(head, chain(head, lines), lexicon)
     fits = {
         candidate: _fit(head if candidate == "\t" else filled, candidate)
         for candidate in _DELIMITERS
@@ -98,10 +107,9 @@ def split_lines(lines: Iterator[str], name: str) -> tuple[Dialect, Iterator[Reco
     if named_csv and fits[delimiter] <= 0:  # One column, or mostly so.
         delimiter = max(",;\t", key="".join(filled[:1]).count)
     quoted = re.compile(f'(?:"(?:[^"]|"")*"(?:{re.escape(delimiter)}|\r?\n?$))+')
-    ending = re.search(r"\r\n|\r|\n", "".join(head[:1]))
     dialect = Dialect(
         delimiter,
-        newline=ending[0] if ending else "\n",
+        newline=newline,
         quote_all=bool(filled) and all(map(quoted.fullmatch, filled[-20:])),
         bom=bom,
         is_csv=named_csv or delimiter != "\t",

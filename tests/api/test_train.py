@@ -15,6 +15,7 @@ from onmt_studentforce.api.plan import Plan
 from onmt_studentforce.api.split import by_cell, hold_out
 from onmt_studentforce.presets import schedule
 from onmt_studentforce.tables.table import read_table
+from onmt_studentforce.tasks.inflection import Inflection
 
 
 def test_no_row_is_on_both_sides():
@@ -70,7 +71,7 @@ def test_members_have_seeds_of_their_own():
     seeds = [
         m.options["seed"]
         for seed in (1, 2)
-        for m in Plan.checked(None, "best", None, "n", seed).members(100, 10)
+        for m in Plan.checked(None, "best", None, "n", seed).members(Inflection(), 100, 10)
     ]
     assert len(set(seeds)) == len(seeds)
 

@@ -9,7 +9,7 @@ from toy import BIN, ROOT, toy_rows, write_table
 from onmt_studentforce.experiments.recipe import Narrowing, load_recipe, plan_runs
 from onmt_studentforce.experiments.results import read_csv
 from onmt_studentforce.experiments.sources import Sources
-from onmt_studentforce.workers import run_all
+from onmt_studentforce.workers import Workers
 
 OPTIONS = {
     "decoder_type": "hard",
@@ -96,7 +96,7 @@ def test_a_failed_run_does_not_stop_the_rest(cli, grid, tmp_path):
 
 
 def test_a_worker_that_dies_takes_only_its_own_task():
-    outcomes = dict(run_all(eval, ["1", "__import__('os')._exit(9)", "3"], 1))
+    outcomes = dict(Workers(1).run(eval, ["1", "__import__('os')._exit(9)", "3"]))
     assert [future.exception() is None for future in outcomes.values()] == [True, False, True]
 
 

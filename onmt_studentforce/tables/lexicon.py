@@ -1,0 +1,122 @@
+"""Lexicons as CMUdict, Kaldi and forced aligners write them: a word, any numbers, its phones."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from statistics import median
+from typing import NamedTuple
+
+from onmt_studentforce.tables.cells import Record
+from onmt_studentforce.tables.signs import looks_spaced
+
+NOTE = "It is a lexicon: a word, and then its phones. Probabilities and comments are unused."
+_WORD = re.compile(r"\s*([^\t]*?\S) *(\t\s*)(.*)|\s*(\S*)(\s*)(.*)")
+_VARIANT = re.compile(r"(.+)\((\d+)\)")
+_FRACTION = r"\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+"
+# Some phones are digits. So 0 and 1 are numbers only before a tab, or if every entry has one.
+_NUMBER = re.compile(rf"({_FRACTION}|[01](?=\t))(\s+|$)")
+_ANY_NUMBER = re.compile(rf"({_FRACTION}|[01])(\s+|$)")
+_REMARK = re.compile(r"(?:^|\s)#(\s.*|$)")
+_LEAST_PROBABILITY = 0.01
+
+
+class Lexicon(NamedTuple):
+    """How a lexicon writes its entries."""
+
+    gap: str = "\t"  # after the word
+    numbers: tuple[str, ...] = ()  # the usual ones; the first is the pronunciation's probability
+    number_gap: str = "\t"
+    second: int = 0  # the number in brackets that marks a word's second entry, or 0 for no mark
+    always_numbered: bool = False
+
+    def entries(self, ranked: Sequence[tuple[str, str, float]]) -> list[str]:
+        """From words, their phones and chances. As in Kaldi, the best has a probability of 1."""
+        lines, counts = [], Counter[str]()
+        for word, phones, chance in ranked:
+            mark = f"({self.second + counts[word] - 1})" * bool(self.second and counts[word])
+            counts[word] += 1
+            share = max(chance / (ranked[0][2] or 1), _LEAST_PROBABILITY)
+            numbers = [str(round(share, 3)), *self.numbers[1:]] if self.numbers and phones else []
+            gap = "\t" if " " in word else self.gap if phones or self.gap == "\t" else ""
+            lines.append(word + mark + gap + self.number_gap.join([*numbers, phones]))
+        return lines
+
+
+class _Entry(NamedTuple):
+    word: str
+    variant: int
+    gap: str
+    numbers: list[tuple[str, str]]  # each with the blanks after it
+    phones: str
+
+
+def _parse(line: str, inventory: Set[str] = frozenset(), numbered: bool = False) -> _Entry:
+    """A # begins a comment, unless only phones of the `inventory` follow it."""
+    line = "" if line.lstrip().startswith((";;;", "##")) else line.rstrip()
+    if (remark := _REMARK.search(line)) and not inventory >= {*remark[1].split()} != set():
+        line = line[: remark.start()]
+    match = _WORD.fullmatch(line)
+    word, gap, rest = (part for part in match.groups() if part is not None) if match else ("",) * 3
+    numbers: list[tuple[str, str]] = []
+    while number := (_ANY_NUMBER if numbered and not numbers else _NUMBER).match(rest):
+        numbers.append((number[1], number[2]))
+        rest = rest[number.end() :]
+    marked = _VARIANT.fullmatch(word)
+    return _Entry(
+        marked[1] if marked else word, int(marked[2]) if marked else 0, gap, numbers, rest
+    )
+
+
+def find_lexicon(head: Sequence[str], fewest: int) -> Lexicon | None:
+    """The layout of a file that begins so, if half of its lines, or the `fewest`, are entries.
+
+    Two plain columns with a tab between them are left to be read as any table is.
+    """
+    lines = [entry for entry in map(_parse, head) if entry.word]
+    entries = [entry for entry in lines if entry.phones]
+    if not entries or len(entries) < min(len(lines) / 2, fewest):
+        return None
+    numbered = all(e.numbers or _ANY_NUMBER.match(e.phones) for e in entries[1:] or entries)
+    entries = [entry for line in head if (entry := _parse(line, numbered=numbered)).phones]
+    if not entries or any("\t" in entry.phones for entry in entries):
+        return None
+    gap = Counter(entry.gap for entry in entries).most_common(1)[0][0]
+    second = min((entry.variant for entry in entries if entry.variant), default=0)
+    with_numbers = [entry.numbers for entry in entries if entry.numbers]
+    is_marked = second or with_numbers or any(line.startswith(";;;") for line in head)
+    if "\t" in gap and not is_marked and all("\t" in entry.gap for entry in entries[1:]):
+        return None
+    words = sum(_is_word(entry) or bool(entry.numbers) for entry in entries)
+    if 2 * words <= len(entries) or not looks_spaced([e.phones for e in entries], untagged=True):
+        return None
+    second = second or 2 * any(line.startswith(";;;") for line in head)
+    if not with_numbers:
+        return Lexicon(gap, second=second)
+    usual = (
+        str(round(median(float(numbers[i][0]) for numbers in with_numbers if numbers[i:]), 2))
+        for i in range(max(map(len, with_numbers)))
+    )
+    return Lexicon(gap, tuple(usual), with_numbers[0][0][1] or gap, second, numbered)
+
+
+def _is_word(entry: _Entry) -> bool:
+    """As against the first of a line of phones, or the start of a row of cells."""
+    if re.search("[,;|]", entry.word + entry.phones[:1]):
+        return False
+    is_sign = unicodedata.east_asian_width(entry.word[0]) == "W"
+    letters = sum(character.isalpha() or character.isdigit() for character in entry.word)
+    return letters > 2 or is_sign or entry.gap != " "
+
+
+def lexicon_records(head: Sequence[str], lines: Iterable[str], layout: Lexicon) -> Iterator[Record]:
+    """A cell for the word, and one for its phones. `lines` begin with the `head`."""
+    counts = Counter(phone for line in head for phone in _parse(line).phones.split())
+    inventory = set(counts)
+    for number, line in enumerate(lines, 1):
+        word, *_, phones = _parse(line, inventory, layout.always_numbered)
+        is_prose = any(counts[piece] == 1 and piece[3:].isalpha() for piece in phones.split())
+        if not word or number == 1 and is_prose:  # a comment or a title
+            yield Record(number, [f"# {line.strip()}" if line.strip() else ""], line)
+        else:
+            yield Record(number, [word, phones], line)
