@@ -1,11 +1,10 @@
-"""Trains the default model on the 2018 languages, and prints its scores and times as Markdown."""
+"""Trains the default model on shared tasks, and prints its scores and times as Markdown."""
 
 import argparse
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -16,16 +15,17 @@ from onmt_studentforce.api.inflector import Inflector, Prediction
 from onmt_studentforce.api.networks import search_settings
 from onmt_studentforce.experiments.sources import Sources
 from onmt_studentforce.experiments.tables import load_published
-from onmt_studentforce.nn.ensemble import POOLED, pool
+from onmt_studentforce.nn.ensemble import pool
 from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.settings import EFFORTS
-from onmt_studentforce.symbols.tokens import join_tokens, source_tokens
 from onmt_studentforce.tables.rows import Row
 from onmt_studentforce.tables.table import read_table
 
 PUBLISHED = load_published()
 LANGUAGES = list(PUBLISHED["accuracy"])
+# The best system for each language on the small sets of 2022 (Kodner et al. 2022).
+BEST_OF_2022 = {"ara": 66.6, "got": 61.4, "hun": 65.0, "kor": 50.5, "pol": 78.4, "tur": 85.8}
 BINS = 5
 
 
@@ -36,18 +36,19 @@ def accuracy(gold: Sequence[Row], forms: Sequence[str]) -> float:
 
 def networks(model: Inflector, dev: Sequence[Row]) -> dict[str, list[float]]:
     """For each kind of network, its accuracy alone and that of the others without it."""
-    groups, weights = model.networks.ensemble.groups, model.networks.ensemble.weights
+    ensemble = model.networks.ensemble
+    groups, weights, power = ensemble.groups, ensemble.weights, ensemble.power
     if len(groups) == 1:
         return {}
-    sources = [source_tokens(*r.key) for r in dev]
-    settings = search_settings(POOLED)
+    sources = [model.task.source(*r.key) for r in dev]
+    settings = search_settings(1)
     with small_network_mode():
         proposals = [group.propose(sources, settings, None) for group in groups]
 
     def pooled(chosen: list[int]) -> float:
         words = zip(*(proposals[i] for i in chosen), strict=True)
-        best = (pool(word, [weights[i] for i in chosen])[0] for word in words)
-        return accuracy(dev, [join_tokens(candidate.tokens, False) for candidate in best])
+        best = (pool(word, [weights[i] for i in chosen], power)[0] for word in words)
+        return accuracy(dev, [model.task.form(candidate.tokens) for candidate in best])
 
     return {
         group.networks[0].settings.kind + " backward" * group.backward: [
@@ -68,50 +69,65 @@ def calibration(gold: Sequence[Row], predictions: Sequence[Prediction]) -> list[
     return [[round(total, 2) for total in totals] for totals in bins]
 
 
-def measure(sources: Sources, effort: str, size: str, language: str) -> Record:
+def files(options: argparse.Namespace, size: str, language: str) -> list[Path]:
+    if size == "2022":
+        return [
+            options.data / f"sigmorphon2022/{language}{end}"
+            for end in ("_small.train", ".dev", ".gold")
+        ]
+    sources = Sources(options.data)
+    return list(map(sources.path, sources.names(language, size)))
+
+
+def measure(table: Path, others: Sequence[Path], effort: str) -> Record:
     """Training sees the training table alone, so the dev set is as new to it as the test set."""
-    table, *others = map(sources.path, sources.names(language, size))
     dev, test = (read_table(path).rows for path in others)
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         model = train(table, folder, effort=effort)
         seconds = round(time.perf_counter() - start)
-    on_dev = model.predict_rows(dev, guess=True)
+    on_dev, on_test = (model.predict_rows(rows, guess=True) for rows in (dev, test))
+
+    def unseen(
+        rows: list[Row], predictions: list[Prediction]
+    ) -> tuple[list[Row], list[Prediction]]:
+        places = [i for i, r in enumerate(rows) if r.tags not in model.inventory.sets]
+        return [rows[i] for i in places], [predictions[i] for i in places]
+
+    new_rows, on_new_rows = unseen(test, on_test)
     return {
-        "effort": effort,
-        "size": size,
-        "language": language,
         "seconds": seconds,
         "dev": accuracy(dev, [p.form for p in on_dev]),
-        "test": accuracy(test, [p.form for p in model.predict_rows(test, guess=True)]),
+        "test": accuracy(test, [p.form for p in on_test]),
+        "unseen": accuracy(new_rows, [p.form for p in on_new_rows]),
         "networks": networks(model, dev),
         "calibration": calibration(dev, on_dev),
+        "unseen calibration": calibration(*unseen(dev, on_dev)),
     }
 
 
 def report(effort: str, size: str, records: Sequence[Record]) -> None:
-    heading(f"`{effort}`, {size}", "Seconds", "Dev", "Test", *PUBLISHED["systems"])
-    lines = {
-        r["language"]: [r["dev"], r["test"], *PUBLISHED["accuracy"][r["language"]][size]]
-        for r in records
-    }
+    others = ["Best"] if size == "2022" else PUBLISHED["systems"]
+    heading(f"`{effort}`, {size}", "Seconds", "Dev", "Test", "Unseen tag sets", *others)
+    lines = {}
     for r in records:
-        row(r["language"].title(), r["seconds"], *(f"{x:.1f}" for x in lines[r["language"]]))
+        name = r["language"]
+        published = [BEST_OF_2022[name]] if size == "2022" else PUBLISHED["accuracy"][name][size]
+        lines[name] = [r["dev"], r["test"], r["unseen"], *published]
+        row(name.title(), r["seconds"], *(f"{x:.1f}" for x in lines[name]))
     means = (f"{mean(column):.1f}" for column in zip(*lines.values(), strict=True))
     row("Mean", round(mean(r["seconds"] for r in records)), *means)
     if kinds := records[0]["networks"]:
         heading("Network", "Dev, alone", "Dev, the others")
         for kind in kinds:
             row(kind, *(mean(r["networks"][kind][i] for r in records) for i in (0, 1)))
-    heading("Confidence on dev", "Words", "Mean (%)", "Right (%)")
-    for i in range(BINS):
-        words, *totals = map(sum, zip(*(r["calibration"][i] for r in records), strict=True))
-        if words:
-            row(
-                f"{i / BINS:g} to {(i + 1) / BINS:g}",
-                int(words),
-                *(100 * t / words for t in totals),
-            )
+    for key, title in ("calibration", "all"), ("unseen calibration", "unseen tag sets"):
+        heading(f"Confidence on dev, {title}", "Words", "Mean (%)", "Right (%)")
+        for i in range(BINS):
+            words, *totals = map(sum, zip(*(r[key][i] for r in records), strict=True))
+            if words:
+                shares = (100 * total / words for total in totals)
+                row(f"{i / BINS:g} to {(i + 1) / BINS:g}", int(words), *shares)
 
 
 def main() -> None:
@@ -119,13 +135,22 @@ def main() -> None:
     parser.add_argument("records", type=Path, help="what is in this file is not measured again")
     parser.add_argument("--data", type=Path, help="the shared-task files (default: download them)")
     parser.add_argument("--effort", choices=EFFORTS, default="normal")
-    parser.add_argument("--sizes", nargs="*", choices=["low", "medium", "high"], default=[])
-    parser.add_argument("--languages", nargs="+", choices=LANGUAGES, default=LANGUAGES)
+    parser.add_argument(
+        "--sizes",
+        nargs="*",
+        choices=["low", "medium", "high", "2022"],
+        default=[],
+        help="2022 needs --data",
+    )
+    parser.add_argument("--languages", nargs="+", choices=[*LANGUAGES, *BEST_OF_2022])
     options = parser.parse_args()
     done = {(r["effort"], r["size"], r["language"]) for r in read_records(options.records)}
-    for run in product([options.effort], options.sizes, options.languages):
-        if run not in done:
-            add_record(options.records, measure(Sources(options.data), *run))
+    for size in options.sizes:
+        for language in options.languages or (BEST_OF_2022 if size == "2022" else LANGUAGES):
+            run = {"effort": options.effort, "size": size, "language": language}
+            if tuple(run.values()) not in done:
+                table, *others = files(options, size, language)
+                add_record(options.records, run | measure(table, others, options.effort))
     groups = defaultdict(list)
     for record in read_records(options.records):
         groups[record["effort"], record["size"]].append(record)

@@ -21,7 +21,7 @@ from onmt_studentforce.tasks.task import Task
 from onmt_studentforce.workers import cores
 
 BEAM_SIZE = 4
-MARGIN = 6.0  # For the best form alone, a path with 1/400 of the best one's chance is dropped.
+MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
 BATCH = 250  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
 

@@ -1,5 +1,6 @@
 """`studentforce predict`."""
 
+import gc
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -16,6 +17,8 @@ from onmt_studentforce.tables.sources import open_grid
 
 def run(options: Namespace) -> None:
     model, folder = load(options.model), Path(options.model)
+    gc.freeze()  # Else each collection would walk through all of torch.
+    gc.set_threshold(100_000)
     own = [path.resolve() for path in (folder / INDEX, *own_files(folder))]
     for name in filter(None, (options.output, options.guesses)):
         if Path(name).resolve() in own:

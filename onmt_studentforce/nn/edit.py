@@ -42,7 +42,7 @@ class Substitutions(nn.Module):
 class EditTransducer(Monotonic):
     """COPYs, substitutes or DELETEs the lemma symbol under the pointer, inserts one, or ENDs."""
 
-    first_place = 1
+    first_place, copies = 1, True
 
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
         controls = [END, DELETE, *[COPY] * (not settings.learned_costs)]
@@ -50,7 +50,7 @@ class EditTransducer(Monotonic):
         self.substitutions = None
         if settings.learned_costs:
             self.substitutions = Substitutions(settings, self.alphabet.targets)
-            self.actions *= 2
+            self.first_substitution, self.actions = self.actions, 2 * self.actions
         self._spelling = Edits(self.alphabet.targets)
 
     def moves(self, actions: Tensor) -> Tensor:

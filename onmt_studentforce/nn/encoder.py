@@ -1,6 +1,5 @@
 """The one-way or two-way LSTM encoder of all three models."""
 
-from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,14 +13,13 @@ from onmt_studentforce.nn.dropout import keep_mask
 from onmt_studentforce.nn.lstm import Layer, run_lstm
 from onmt_studentforce.nn.packing import Packing
 from onmt_studentforce.settings import ModelSettings
-from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, Alphabet, Ids
+from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, Alphabet
 
 
 class Encoded(NamedTuple):
     """The words lie end to end, in M places."""
 
     packing: Packing
-    ids: Array  # (M,)
     states: Tensor  # (M, H)
     finals: Tensor  # (2, layers, B, H), the last h and c
 
@@ -43,18 +41,17 @@ class Encoder(nn.Module):
         ]
         self.layers = nn.ModuleList(self._layers)
 
-    def forward(self, words: Sequence[Ids], dropout: float) -> Encoded:
-        """Dropout lies between the layers."""
+    def forward(self, ids: Array, lengths: Array, dropout: float) -> Encoded:
+        """The words lie end to end. Dropout lies between the layers."""
         table, (layers, hidden) = self.embedding.weight, self._shape
-        packing = Packing([len(word) for word in words], table.device)
-        ids = np.fromiter(chain.from_iterable(words), np.int64, len(packing.row))
+        packing = Packing(lengths, table.device)
         unseen = (ids >= self.alphabet.size) | ((ids >= CONTROLS) & (ids < self._first_trained))
         keep = [keep_mask((len(ids), hidden), dropout, table) for _ in range(layers - 1) if dropout]
         plan = kernels.EncoderPlan(packing, np.where(unseen, UNKNOWN, ids), self.directions, keep)
         if not kernels.can_run(table):
-            return Encoded(packing, ids, *self._run_plain(plan))
+            return Encoded(packing, *self._run_plain(plan))
         parts = ((x.input.weight, x.input.bias, x.recurrent.weight) for x in self._layers)
-        return Encoded(packing, ids, *kernels.run_encoder(plan, table, [*chain(*parts)]))
+        return Encoded(packing, *kernels.run_encoder(plan, table, [*chain(*parts)]))
 
     def _run_plain(self, plan: kernels.EncoderPlan) -> tuple[Tensor, Tensor]:
         packing, finals = plan.packing, []

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,16 @@ from onmt_studentforce.nn.tags import TagAttention
 from onmt_studentforce.nn.transducer import Rows, Stepper, Trace, Transducer, select
 from onmt_studentforce.settings import TAG_HEADS, ModelSettings
 from onmt_studentforce.symbols.costs import UNIT_COSTS, learn_costs
-from onmt_studentforce.symbols.vocabulary import END, START, STEP, UNKNOWN, Example, Ids, Vocabulary
+from onmt_studentforce.symbols.vocabulary import (
+    CONTROLS,
+    END,
+    START,
+    STEP,
+    UNKNOWN,
+    Example,
+    Ids,
+    Vocabulary,
+)
 
 USUAL, AT_END, AT_UNSEEN = range(3)  # the kinds of place
 
@@ -111,15 +119,21 @@ class Monotonic(Transducer[Memory, State]):
         return self.output.weight, self.output.bias
 
     def encode(self, examples: Sequence[Example]) -> Memory:
-        lemmas, tags = zip(*map(self.alphabet.parts, examples), strict=True)
-        packing, ids, states, _ = self.encoder([(START, *x, END) for x in lemmas], self._dropout())
-        flat = packing.tensor(np.fromiter(chain.from_iterable(tags), np.int64))
-        bounds = packing.tensor(np.cumsum([0, *map(len, tags)]))
+        source, is_tag, lengths = self._sources(examples)
+        is_letter, count = ~is_tag & (source >= CONTROLS), len(examples)
+        owners = np.arange(count).repeat(lengths)
+        lengths, words = np.bincount(owners[is_letter], minlength=count) + 2, owners[is_letter]
+        ids = np.full(lengths.sum(), END)
+        ids[lengths.cumsum() - lengths] = START
+        ids[np.arange(len(words)) + 2 * words + 1] = source[is_letter]
+        packing, states, _ = self.encoder(ids, lengths, self._dropout())
+        flat = packing.tensor(source[is_tag])
+        bounds = packing.tensor(owners[is_tag].searchsorted(np.arange(count + 1)))
         f = nn.functional.embedding_bag(
             flat, self.encoder.embedding.weight, bounds[:-1], mode="sum"
         )
-        owners = packing.tensor(np.arange(len(examples)).repeat(packing.lengths))
-        context = drop(torch.cat([states, f.index_select(0, owners)], 1), self._dropout())
+        f = f.index_select(0, packing.tensor(np.arange(count).repeat(lengths)))
+        context = drop(torch.cat([states, f], 1), self._dropout())
         is_unseen = (ids >= self.alphabet.size) & (not self.training)
         return Memory(
             first=packing.tensor(packing.first + self.first_place),
@@ -228,7 +242,7 @@ class Monotonic(Transducer[Memory, State]):
     def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
         if not self._is_compiled():
             return super().stepper(examples, width)
-        return self._compiled(self.encode(examples)).stepper()
+        return self._compiled(self.encode(examples)).stepper(width)
 
     def _compiled(self, memory: Memory) -> kernels.MonotonicDecoder:
         hidden, bias, bounds = self.hidden.weight, self.hidden.bias, memory.tag_bounds.numpy()

@@ -18,7 +18,7 @@ class Packing:
     step before. All bookkeeping is on the CPU: a time loop never has to ask the device for a size.
     """
 
-    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+    def __init__(self, lengths: Sequence[int] | NDArray[np.int64], device: torch.device) -> None:
         self.device = device
         self.lengths = np.asarray(lengths, dtype=np.int64)
         self.order = np.argsort(-self.lengths, kind="stable")

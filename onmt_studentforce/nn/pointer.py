@@ -121,9 +121,8 @@ class PointerGenerator(Transducer[Memory, State]):
         self.copy_gate = nn.Linear(hidden, 1)
 
     def encode(self, examples: Sequence[Example]) -> Memory:
-        sources = [example.source for example in examples]
-        packing, ids, states, (h, c) = self.encoder(sources, self._dropout())
-        is_tag = (ids >= self.alphabet.first_tag) & (ids < self.alphabet.size)
+        ids, is_tag, lengths = self._sources(examples)
+        packing, states, (h, c) = self.encoder(ids, lengths, self._dropout())
         maps = [self.attention_key, self.attention_value]
         maps += [] if self.settings.reuse_attention else [self.copy_key]
         vectors = linear(states, torch.cat([each.weight for each in maps]))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ import torch
 from onmt_studentforce.compiler import Array
 from onmt_studentforce.limits import MAX_WORD
 from onmt_studentforce.nn.constants import TINY
-from onmt_studentforce.nn.kernels.beam import extend
+from onmt_studentforce.nn.kernels.beam import Beam, Live, advance
 from onmt_studentforce.nn.models import Network
-from onmt_studentforce.symbols.vocabulary import END, START, Example, Ids
+from onmt_studentforce.symbols.vocabulary import START, Example, Ids, padded
 
 # Source symbols times beam size in one batch: enough for fast products, few enough for the cache.
 BATCH_BUDGET = 12_000
+LONGEST = 10_000  # symbols of a form, whatever limit is asked for
 IMPOSSIBLE = math.log(TINY) + 1
 
 
@@ -50,8 +52,9 @@ def search(
     limits = limits or [default_limit(len(example.source)) for example in examples]
     results: list[list[Hypothesis]] = [[] for _ in examples]
     for batch in by_length(examples, settings.beam_size):
-        beam = _Beam(networks, [examples[i] for i in batch], [limits[i] for i in batch], settings)
-        for i, hypotheses in zip(batch, beam.run(), strict=True):
+        caps = np.array([min(limits[i], LONGEST) for i in batch])
+        found = _search_batch(networks, [examples[i] for i in batch], caps, settings)
+        for i, hypotheses in zip(batch, found, strict=True):
             results[i] = hypotheses
     return results
 
@@ -92,62 +95,51 @@ def by_length(examples: Sequence[Example], copies: int) -> Iterator[list[int]]:
 def _combine(probabilities: list[Array], average_probabilities: bool) -> Array:
     if len(probabilities) == 1:
         return probabilities[0]
-    stacked = np.stack(probabilities)
-    return stacked.mean(0) if average_probabilities else np.exp(np.log(stacked + TINY).mean(0))
+    share = np.float32(1 / len(probabilities))
+    if average_probabilities:
+        return reduce(np.add, probabilities) * share
+    return np.exp(reduce(np.add, (np.log(each + TINY) for each in probabilities)) * share)
 
 
-class _Beam:
-    """Holds a row only for each live hypothesis.
-
-    Scores only fall, so a hypothesis is dropped once `n_best` finished forms beat it.
-    """
-
-    def __init__(
-        self,
-        networks: Sequence[Network],
-        examples: Sequence[Example],
-        limits: Sequence[int],
-        settings: SearchSettings,
-    ) -> None:
-        self.networks, self.examples, self.limits = networks, examples, limits
-        self.settings = settings
-        self.finished: list[dict[Ids, float]] = [{} for _ in examples]
-        self.bar = [-math.inf] * len(examples)
-
-    def run(self) -> list[list[Hypothesis]]:
-        settings, count = self.settings, len(self.examples)
-        lengths = np.add([*map(self.networks[0].silent_steps, self.examples)], self.limits)
-        steppers = [network.stepper(self.examples, settings.beam_size) for network in self.networks]
-        sources = parents = np.arange(count)
-        paths, scores, bar = np.full((count, 1), START), np.zeros(count), np.array(self.bar)
-        while len(paths):
-            steps = [step(sources, parents, paths[:, -1]) for step in steppers]
-            probabilities = _combine(steps, settings.average_probabilities)
-            parents, actions, scores = extend(
-                sources, scores, probabilities, settings.beam_size, settings.margin
-            )
-            sources = sources[parents]
-            paths = np.concatenate([paths[parents], actions[:, None]], 1)
-            ended = (actions == END) | (paths.shape[1] > lengths[sources])
-            if ended.any():
-                self._finish(sources[ended], paths[ended, 1:], scores[ended])
-                bar = np.array(self.bar)
-            (live,) = np.nonzero(~ended & (scores > bar[sources]))
-            sources, paths, scores, parents = (x[live] for x in (sources, paths, scores, parents))
-        found = (forms or {(): IMPOSSIBLE} for forms in self.finished)
-        ranked = (sorted(forms.items(), key=lambda x: -x[1]) for forms in found)
-        return [[Hypothesis(*x) for x in forms[: settings.n_best]] for forms in ranked]
-
-    def _finish(self, sources: Array, paths: Array, scores: Array) -> None:
-        """Record whole forms. Of several paths to one form, the best gives its score."""
-        for i, path, score in zip(sources.tolist(), paths.tolist(), scores.tolist(), strict=True):
-            if score <= self.bar[i]:
-                continue
-            forms = self.finished[i]
-            form = self.networks[0].spell(self.examples[i], path)[: self.limits[i]]
-            if not form and not self.settings.allow_empty:
-                continue
-            forms[form] = max(score, forms.get(form, -math.inf))
-            self.bar[i] = max(self.bar[i], score - self.settings.margin)
-            if len(forms) >= self.settings.n_best:
-                self.bar[i] = max(self.bar[i], sorted(forms.values())[-self.settings.n_best])
+def _search_batch(
+    networks: Sequence[Network],
+    examples: Sequence[Example],
+    limits: Array,
+    settings: SearchSettings,
+) -> list[list[Hypothesis]]:
+    first, count, shape = networks[0], len(examples), (len(examples), settings.n_best)
+    beam = Beam(
+        size=settings.beam_size,
+        margin=settings.margin,
+        allow_empty=settings.allow_empty,
+        first_substitution=first.first_substitution,
+        lemmas=padded([first.alphabet.lemma(e) for e in examples] if first.copies else [()]),
+        limits=limits,
+        steps=limits + [*map(first.silent_steps, examples)],
+        forms=np.empty((*shape, limits.max()), np.int32),
+        lengths=np.zeros(shape, np.int64),
+        scores=np.full(shape, -math.inf),
+    )
+    steppers = [network.stepper(examples, settings.beam_size) for network in networks]
+    rows, zeros, nothing = (
+        np.arange(count),
+        np.zeros(count, np.int64),
+        np.empty((count, 0), np.int32),
+    )
+    live = Live(rows, rows, zeros + START, np.zeros(count), zeros, zeros, nothing)
+    while len(live.sources):
+        steps = [step(live.sources, live.parents, live.actions) for step in steppers]
+        live = advance(beam, live, _combine(steps, settings.average_probabilities))
+    results: list[list[Hypothesis]] = [[] for _ in examples]
+    found = np.nonzero(
+        (beam.scores > -math.inf) & (beam.scores >= beam.scores[:, :1] - beam.margin)
+    )
+    parts = (
+        found[0],
+        beam.forms[..., : beam.lengths.max()][found],
+        beam.lengths[found],
+        beam.scores[found],
+    )
+    for i, form, length, score in zip(*(part.tolist() for part in parts), strict=True):
+        results[i].append(Hypothesis(tuple(form[:length]), score))
+    return [hypotheses or [Hypothesis((), IMPOSSIBLE)] for hypotheses in results]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -69,6 +70,8 @@ class Loss(NamedTuple):
 
 class Transducer(nn.Module, ABC, Generic[Memory, State]):
     """An encoder, and a decoder that can take one `step` or `follow` whole paths."""
+
+    copies, first_substitution = False, 1 << 30  # for search: whether and where it has such actions
 
     def __init__(
         self, settings: ModelSettings, vocabulary: Vocabulary, controls: Sequence[int]
@@ -190,6 +193,13 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
         """`width` rows for each example."""
         index = torch.arange(examples * width, device=self.device)
         return Rows(index // width, index % width, width)
+
+    def _sources(self, examples: Sequence[Example]) -> tuple[Array, Array, Array]:
+        """The sources' ids end to end, which of them are tags, and the lengths (B,)."""
+        sources = [example.source for example in examples]
+        ids = np.fromiter(chain.from_iterable(sources), np.int64)
+        is_tag = (ids >= self.alphabet.first_tag) & (ids < self.alphabet.size)
+        return ids, is_tag, np.fromiter(map(len, sources), np.int64)
 
     def _dropout(self) -> float:
         return self.dropout if self.training else 0.0

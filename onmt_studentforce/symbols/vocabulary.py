@@ -113,6 +113,8 @@ class Vocabulary:
         )
 
     def decode(self, ids: Sequence[int], example: Example) -> tuple[str, ...]:
+        if not example.unseen:
+            return tuple(map(self.tokens.__getitem__, ids))
         size = self.alphabet.size
         return tuple([self.tokens[i] if i < size else example.unseen[i - size] for i in ids])
 

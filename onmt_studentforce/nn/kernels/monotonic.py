@@ -52,19 +52,20 @@ class MonotonicDecoder(NamedTuple):
         probabilities = _Function.apply(self, tape, run, *self.terms, *self.matrices)
         return probabilities, torch.from_numpy(named[: len(probabilities)])
 
-    def stepper(self) -> Callable[[Array, Array, Array], Array]:
+    def stepper(self, width: int) -> Callable[[Array, Array, Array], Array]:
         """See `Transducer.stepper`."""
         terms, factors = self._laid_out()
-        old: Tape | None = None
+        tapes, is_first = [self._tape(len(self.words.first) * width) for _ in "ab"], True
 
         def step(sources: Array, parents: Array, previous: Array) -> Array:
-            nonlocal old
-            tape = self._tape(len(sources))
-            tape.source[:], tape.before[:] = sources, parents if old else -1
-            tape.previous[:] = tape.inputs[:] = previous
-            loops.step(tape, old or tape, self.words, terms, factors, 0, len(sources))
-            old = tape
-            return tape.probabilities
+            nonlocal is_first
+            (tape, old), rows = tapes, len(sources)
+            tape.source[:rows], tape.before[:rows] = sources, -1 if is_first else parents
+            tape.previous[:rows] = tape.inputs[:rows] = previous
+            loops.step(tape, old, self.words, terms, factors, 0, rows)
+            tapes.reverse()
+            is_first = False
+            return tape.probabilities[:rows]
 
         return step
 
