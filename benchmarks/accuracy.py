@@ -50,12 +50,12 @@ def networks(model: Inflector, dev: Sequence[Row]) -> dict[str, list[float]]:
         best = (pool(word, [weights[i] for i in chosen], power)[0] for word in words)
         return accuracy(dev, [model.task.form(candidate.tokens) for candidate in best])
 
+    places = defaultdict(list)
+    for i, group in enumerate(groups):
+        places[group.networks[0].settings.kind + " backward" * group.backward].append(i)
     return {
-        group.networks[0].settings.kind + " backward" * group.backward: [
-            pooled([i]),
-            pooled([other for other in range(len(groups)) if other != i]),
-        ]
-        for i, group in enumerate(groups)
+        kind: [pooled(own), pooled([i for i in range(len(groups)) if i not in own])]
+        for kind, own in places.items()
     }
 
 

@@ -15,6 +15,7 @@ class Kind(NamedTuple):
     # encoder's layers, and need more steps to learn.
     monotonic: bool
     options: tuple[str, ...] = ()  # that not every kind has
+    chooses_paths: bool = False  # Several paths of actions are right for one form.
 
 
 _MONOTONIC = "learned_costs", "tag_attention"
@@ -24,7 +25,12 @@ KINDS = {
         "pointer.PointerGenerator", monotonic=False, options=("reuse_copy_attn", "copy_gate")
     ),
     "hard": Kind("hard.HardAttention", monotonic=True, options=("copy_gate", *_MONOTONIC)),
-    "edit": Kind("edit.EditTransducer", monotonic=True, options=("repeat_action", *_MONOTONIC)),
+    "edit": Kind(
+        "edit.EditTransducer",
+        monotonic=True,
+        options=("repeat_action", *_MONOTONIC),
+        chooses_paths=True,
+    ),
 }
 DEFAULT_KIND = "pointer"  # of a config or recipe that names none, and of -copy_attn
 ANY_KIND = " or ".join(", ".join(KINDS).rsplit(", ", 1))

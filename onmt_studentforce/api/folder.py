@@ -41,6 +41,7 @@ class Member:
     dev_accuracy: float
     sha256: str
     weight: float = 1.0
+    alone: bool = False  # It does not search step by step with others of its kind.
 
     @property
     def file(self) -> str:

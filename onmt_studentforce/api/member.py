@@ -11,7 +11,7 @@ import safetensors.numpy
 
 from onmt_studentforce.api.folder import Member
 from onmt_studentforce.files import replacing
-from onmt_studentforce.settings import TrainingSettings
+from onmt_studentforce.settings import KINDS, TrainingSettings
 from onmt_studentforce.symbols.corpus import Corpus
 from onmt_studentforce.symbols.tokens import Pair
 from onmt_studentforce.symbols.vocabulary import Vocabulary
@@ -91,6 +91,8 @@ def train_member(job: Job) -> None:
     symbols = {name: vars(vocabulary)[name] for name in ("source", "target", "tag_prefix")}
     share = settings.forcing.first if settings.forcing else None
     member = Member(job.name, settings.model, symbols, job.backward, share, 0, 0.0, sha256="")
+    # Where equal paths are open to them, two networks settle on different ones.
+    member = replace(member, alone=KINDS[settings.model.kind].chooses_paths)
     network, kept = new_network(settings, vocabulary), dict[str, Any]()
     if job.start:
         before, kept = _read_kept(job.start, "torch")

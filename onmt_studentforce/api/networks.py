@@ -22,7 +22,7 @@ from onmt_studentforce.workers import cores
 
 BEAM_SIZE = 4
 MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
-BATCH = 250  # words for one thread at a time
+BATCH = 330  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
 
 
@@ -50,6 +50,7 @@ class Networks:
             [member.weight for member in members],
             [member.backward for member in members],
             power,
+            [i for i, member in enumerate(members) if member.alone],
         )
 
     def search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:

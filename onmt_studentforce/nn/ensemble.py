@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ class Ensemble:
     """Groups share no actions, so they pool whole forms: each gets a mean of its probabilities.
 
     `weights` and `backward` have an entry for each network. A group weighs as much as its members.
+    The networks at the places `alone` are groups of their own.
     """
 
     def __init__(
@@ -65,15 +66,14 @@ class Ensemble:
         weights: Sequence[float] | None = None,
         backward: Sequence[bool] | None = None,
         power: float = 1.0,
+        alone: Collection[int] = (),
     ) -> None:
         self.power = power
         weights, backward = weights or [1.0] * len(networks), backward or [False] * len(networks)
         groups: dict[object, list[int]] = defaultdict(list)
         for i, network in enumerate(networks):
-            vocabulary = network.vocabulary
-            groups[
-                network.settings.kind, backward[i], vocabulary.alphabet, tuple(vocabulary.tokens)
-            ].append(i)
+            symbols = network.vocabulary.alphabet, tuple(network.vocabulary.tokens)
+            groups[i if i in alone else (network.settings.kind, backward[i], symbols)].append(i)
         self.groups = [
             Group([networks[i] for i in group], backward[group[0]]) for group in groups.values()
         ]

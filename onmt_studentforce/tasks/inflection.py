@@ -1,12 +1,14 @@
 """Inflection: a form is mostly its lemma's letters."""
 
 import math
-from collections.abc import Set
-from typing import Any
+import unicodedata
+from collections.abc import Sequence, Set
+from typing import Any, Self
 
 from onmt_studentforce.presets import architecture, schedule
 from onmt_studentforce.settings import KINDS
-from onmt_studentforce.tasks.task import Task
+from onmt_studentforce.tables.rows import Notation, Row
+from onmt_studentforce.tasks.task import Letters, Task
 
 FEW_ROWS, MANY_ROWS = 300, 5000
 
@@ -14,13 +16,20 @@ FEW_ROWS, MANY_ROWS = 300, 5000
 class Inflection(Task):
     name = "inflection"
 
+    @classmethod
+    def of(cls, rows: Sequence[Row], notation: Notation) -> Self:
+        """Letters are split into their parts if that leaves far fewer, as it does in Korean."""
+        letters = {letter for row in rows for letter in row.lemma + row.form}
+        parts = {*unicodedata.normalize("NFD", "".join(letters))}
+        return cls(notation, Letters(3 * len(parts) < 2 * len(letters)), bool(rows[0].tags))
+
     def readable(self, word: str, known: Set[str]) -> tuple[str, tuple[str, ...]]:
         """A letter that training never saw is copied."""
         return word, ()
 
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:
         if rows < FEW_ROWS:  # A pointer-generator learns too little from these.
-            return [("hard", False), ("hard", True), ("edit", True), *[("edit", False)] * 3]
+            return [*[("hard", False)] * 2, ("edit", True), *[("edit", False)] * 3]
         second = ("hard", False) if rows < MANY_ROWS else ("pointer", True)
         return [("pointer", False), second, ("edit", False), ("edit", True)]
 

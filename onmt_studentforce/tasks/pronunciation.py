@@ -58,7 +58,7 @@ class Pronunciation(Task):
         }
         if band:
             batch = 64 * band
-            options |= {"batch_size": batch, "average_decay": 0.005 / band}
+            options |= {"batch_size": batch, "average_decay": 0.005 / band**2}
             # 36 epochs of 7,000 rows, and 14 of 120,000.
             options["train_steps"] = 250_000 * (rows / 7000) ** (2 / 3) / batch
         if band == 2:

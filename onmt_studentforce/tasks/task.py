@@ -26,8 +26,9 @@ class Task(ABC):
     tagged: bool = True
 
     @classmethod
+    @abstractmethod
     def of(cls, rows: Sequence[Row], notation: Notation) -> Self:
-        return cls(notation, Letters(decomposed=True), bool(rows[0].tags))
+        """With the symbols that suit these rows."""
 
     def symbols(self, word: str) -> list[str]:
         word = word.lower() if self.letters.caseless else word
