@@ -24,3 +24,11 @@ def toy_rows(count, seed=0):
 def write_table(path, rows):
     path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
     return path
+
+
+def shorten(monkeypatch, steps):
+    """Every network of `train` takes about so many steps."""
+    from onmt_studentforce.api.plan import Plan
+
+    brief = {"train_steps": steps, "valid_steps": steps // 10}
+    monkeypatch.setattr(Plan, "_options", lambda *x, usual=Plan._options: usual(*x) | brief)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -199,8 +199,8 @@ class Monotonic(Transducer[Memory, State]):
         source, padded = torch.tensor(sources, device=self.device), packing.pad(previous)
         place = packing.pack(memory.first[source, None] + self.moves(padded).cumsum(1))
         if is_student.any():
-            given = packing.pad(inputs)
-            inputs = packing.pack(self._unroll(memory, source, packing, padded, given, students))
+            unrolled = self._unroll(memory, source, packing, padded, packing.pad(inputs), students)
+            inputs = packing.pack(unrolled)
         gates, weight = self._gates(memory, place, inputs), self.layer.recurrent.weight
         if self.settings.counter.has_input:
             # Feeding is linear: what r adds goes into the recurrent matrix, and the rest is known.
@@ -245,7 +245,7 @@ class Monotonic(Transducer[Memory, State]):
         return self._compiled(self.encode(examples)).stepper(width)
 
     def _compiled(self, memory: Memory) -> kernels.MonotonicDecoder:
-        hidden, bias, bounds = self.hidden.weight, self.hidden.bias, memory.tag_bounds.numpy()
+        hidden, bias = self.hidden.weight, cast(Tensor, self.hidden.bias)
         vectors = hidden.new_zeros(0, len(bias))
         if attention := self.tag_attention:
             hidden = torch.cat([hidden, attention.query.weight])
@@ -253,10 +253,12 @@ class Monotonic(Transducer[Memory, State]):
             vectors = attention.vectors(memory.tags)
         output, output_bias = self._output_layer()
         words = kernels.Words(
-            *(x.numpy() for x in (memory.first, memory.symbols, memory.rules)),
+            first=memory.first.numpy(),
+            symbols=memory.symbols.numpy(),
+            rules=memory.rules.numpy(),
             barred=self._barred(),
             moves=self._moving,
-            tags=bounds * bool(attention),
+            tags=memory.tag_bounds.numpy() * bool(attention),
             heads=TAG_HEADS * bool(attention),
             keep=memory.keep.numpy(),
             first_unseen=0,

@@ -127,6 +127,7 @@ def is_header(cells: Cells, options: ReadOptions, alone: bool, strictly: bool = 
     if alone:
         return not strictly and (is_sure or lemma == "word")
     others = len({*roles.values()}) > 1 or any(map(is_grammar, cells))
+    others |= not strictly and any(map(is_about_the_row, cells)) and lemma != "source"
     if strictly or options.purpose == "fill" and not is_sure:
         return others
     return others or is_sure and not holds_tags(cells[1:]) and not looks_spaced(cells[1:])

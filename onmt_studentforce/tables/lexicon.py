@@ -88,7 +88,8 @@ def find_lexicon(head: Sequence[str], fewest: int) -> Lexicon | None:
     if "\t" in gap and not is_marked and all("\t" in entry.gap for entry in entries[1:]):
         return None
     words = sum(_is_word(entry) or bool(entry.numbers) for entry in entries)
-    if 2 * words <= len(entries) or not looks_spaced([e.phones for e in entries], untagged=True):
+    phones = [entry.phones for entry in entries]  # The first may be a title's words.
+    if 2 * words <= len(entries) or not any(looks_spaced(x, True) for x in (phones, phones[1:])):
         return None
     second = second or 2 * any(line.startswith(";;;") for line in head)
     if not with_numbers:

@@ -104,7 +104,8 @@ class TableStream:
             spaced, spaced_lemmas = self._lemma == 0, self._lemma != 0
         else:
             untagged = not (self._tags or self._cells)
-            spaced, spaced_lemmas = (looks_spaced([w[i] for w in words], untagged) for i in (2, 1))
+            spaced = looks_spaced([form for _, _, form in words], untagged)
+            spaced_lemmas = looks_spaced([lemma for _, lemma, _ in words], untagged)
         if options.letters is not None:
             letters, certain = "" if options.letters == "none" else options.letters, True
         elif self._lexicon:

@@ -8,12 +8,10 @@ from random import Random
 
 import openpyxl
 import pytest
-from toy import BIN, write_table
+from toy import BIN, shorten, write_table
 
 from onmt_studentforce import InputError, Prediction, check, fill, load, train
-from onmt_studentforce.api import plan
 from onmt_studentforce.api.completion import most_worth_asking
-from onmt_studentforce.presets import schedule
 from onmt_studentforce.symbols.form_pairs import FormPairs
 from onmt_studentforce.symbols.tokens import Pair
 from onmt_studentforce.tables.table import read_table
@@ -36,7 +34,7 @@ GAPS = [
 @pytest.fixture(autouse=True)
 def briefly(tmp_path, monkeypatch):
     """Trainings are short, and resume from a folder of their own."""
-    monkeypatch.setattr(plan, "schedule", lambda *given: schedule(*given) | {"train_steps": 120})
+    shorten(monkeypatch, 120)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
 
 

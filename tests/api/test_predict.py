@@ -188,6 +188,18 @@ def test_a_model_of_format_2_still_loads():
     )
 
 
+@pytest.mark.parametrize("name", ["lexicon", "inflection"])
+def test_a_model_of_format_3_still_loads(name):
+    """Nor these. They have learned costs, split letters, attention to tags and a power mean."""
+    expected = json.loads((FIXTURES / "format-3-predictions.json").read_text("utf-8"))[name]
+    predictions = load(FIXTURES / "format-3" / name).predict(
+        [x[: 1 + bool(x[1])] for x in expected]
+    )
+    assert [[p.form, p.confidence] for p in predictions] == [
+        [form, pytest.approx(confidence, abs=1e-3)] for *_, form, confidence in expected
+    ]
+
+
 def test_format_1_guesses_as_it_did_and_ignores_known_forms():
     inflector = load(FIXTURES / "format-1")
     (plain,) = inflector.predict([("nse", "V;FUT")])

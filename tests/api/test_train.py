@@ -6,14 +6,12 @@ import subprocess
 import time
 
 import pytest
-from toy import BIN, ROOT, toy_rows, write_table
+from toy import BIN, ROOT, shorten, toy_rows, write_table
 
 import onmt_studentforce
 from onmt_studentforce import InputError, load
-from onmt_studentforce.api import plan
 from onmt_studentforce.api.plan import Plan
 from onmt_studentforce.api.split import by_cell, hold_out
-from onmt_studentforce.presets import schedule
 from onmt_studentforce.tables.table import read_table
 from onmt_studentforce.tasks.inflection import Inflection
 
@@ -38,7 +36,7 @@ def test_the_readmes_python_example(tmp_path, monkeypatch, capfd):
 
 
 def test_an_ensemble_learns_pronunciation_with_no_tags(tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "schedule", lambda *given: schedule(*given) | {"train_steps": 300})
+    shorten(monkeypatch, 200)
     rows = [(a, " ".join(a).replace("k", "t͡ʃ")) for a, _, _ in toy_rows(60)]
     inflector = onmt_studentforce.train(rows, tmp_path / "model")
     assert len(inflector.description.members) > 1
@@ -47,7 +45,7 @@ def test_an_ensemble_learns_pronunciation_with_no_tags(tmp_path, monkeypatch):
 
 
 def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "schedule", lambda *given: schedule(*given) | {"train_steps": 100})
+    shorten(monkeypatch, 100)
     table, dev = (
         write_table(tmp_path / "t", toy_rows(20)),
         write_table(tmp_path / "d", [*toy_rows(60, 1), ("go", "went", "V;PST")]),
@@ -65,6 +63,21 @@ def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path, monkeypatch):
         "s",
     )
     assert "Dev accuracy" in log and "go V;PST: predicted" in log and "should be went" in log
+
+
+def test_a_related_table_is_learned_from_but_not_scored_or_answered_with(tmp_path, monkeypatch):
+    shorten(monkeypatch, 300)
+    own = toy_rows(60)
+    related = [(a, b.replace("ta", "do"), c) for a, b, c in toy_rows(300, 1)] + [("pa", "pam", "X")]
+    model = onmt_studentforce.train(own, tmp_path / "model", related=related, effort="quick")
+    mine, mixed = model.description.members
+    assert ("d" in mine.symbols["target"], "d" in mixed.symbols["target"]) == (False, True)
+    assert sum(scores["count"] for scores in model.description.dev.values()) == 6
+    assert "X" not in model.inventory.tags
+    verbs = [row for row in related if row[2] == "V;PST"]
+    assert sum(p.form == p.lemma + "ta" for p in model.predict(verbs)) > 0.9 * len(verbs)
+    with pytest.raises(InputError, match="has tags"):
+        onmt_studentforce.train(own, tmp_path / "other", related=[row[:2] for row in related])
 
 
 def test_members_have_seeds_of_their_own():

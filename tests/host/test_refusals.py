@@ -54,7 +54,7 @@ def test_a_near_miss_in_a_config_is_refused_and_other_unknown_keys_are_not(tmp_p
         ("-risk_samples 5", "-risk_samples has no effect"),
         ("-student_forcing_unit symbol", "-student_forcing_unit has no effect"),
         ("-student_forcing 0 -student_forcing_steps 5", "-student_forcing_steps has no effect"),
-        ("-decoder_type pointer -copy_gate false", "-copy_gate has no effect"),
+        ("-decoder_type edit -copy_gate false", "-copy_gate has no effect"),
         ("-decoder_type hard -risk_samples 5", "set -train_from"),
         ("-decoder_type hard -layers 2", "one decoder layer"),
         ("-decoder_type pointer -rnn_type GRU", "-rnn_type GRU"),

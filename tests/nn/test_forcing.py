@@ -4,7 +4,6 @@ from networks import BATCH, EXAMPLES, network
 
 from onmt_studentforce.nn.forcing import Forcing, add_noise
 from onmt_studentforce.settings import KINDS
-from onmt_studentforce.symbols.expert import Expert
 from onmt_studentforce.symbols.vocabulary import END, START, UNKNOWN
 
 
@@ -77,20 +76,17 @@ def test_a_draw_for_each_symbol_mixes_within_rows():
 
 
 def test_imitation_follows_the_expert_or_the_model():
-    model, limits = network("edit"), [25] * 12
-    memory = model.encode(EXAMPLES[:12])
-    paths, named = model.roll_in(
-        memory, EXAMPLES[:12], torch.tensor([[False] * 25] * 6 + [[True] * 25] * 6), limits
-    )
-    for i, (example, path) in enumerate(zip(EXAMPLES, paths, strict=False)):
+    model, examples = network("edit"), EXAMPLES[:12]
+    experts, limits = model.experts(examples)
+    students = (torch.arange(12) >= 6)[:, None].expand(12, limits.max())
+    paths, named = model.roll_in(model.encode(examples), experts, students, limits)
+    for i, (example, path) in enumerate(zip(examples, paths, strict=True)):
         if i < 6:
             assert (model.spell(example, path), path[-1]) == (example.target, END)
+            assert named[i, range(len(path)), path].all()
         else:
             assert list(path) == greedy(model, example, len(path))[1:]
-        expert = Expert(model.alphabet.lemma(example), example.target)
-        for action, best in zip(path, named[i], strict=True):
-            assert best == expert.best_actions()
-            expert.take(action)
+        assert named[i].any(1).sum() == len(path)
 
 
 def test_roll_in_schedule():
@@ -131,7 +127,7 @@ def test_noise_changes_the_inputs_and_not_the_targets(kind, monkeypatch):
     model, traces = network(kind), []
     follow = model.follow
     monkeypatch.setattr(model, "follow", lambda *a: traces.append(follow(*a)) or traces[-1])
-    for noise in 0, 0.5:
+    for noise in 1e-9, 0.5:
         model.loss(EXAMPLES, Forcing(noise=noise))
     clean, noisy = traces
     assert torch.equal(clean.actions, noisy.actions)

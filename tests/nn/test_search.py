@@ -34,10 +34,11 @@ def plain_beam(models, example, size, limit):
     return sorted(finished.items(), key=lambda item: -item[1])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("mode", "size", "members"), [("n", 1, 1), ("2s", 3, 1), ("i", 3, 2)])
+@pytest.mark.parametrize("kind", [*KINDS, "learned_costs", "repeat_action"])
+@pytest.mark.parametrize(("mode", "size", "members"), [("n", 1, 1), ("2s", 3, 1), ("n", 3, 2)])
 def test_search_matches_a_plain_beam_on_each_word_alone(kind, mode, size, members):
-    models = [network(kind, mode, seed).eval() for seed in range(members)]
+    kind, settings = (kind, {}) if kind in KINDS else ("edit", {kind: True})
+    models = [network(kind, mode, seed, **settings).eval() for seed in range(members)]
     examples = [*BATCH[:4], UNSEEN]
     found = search(models, examples, SearchSettings(size, min(size, 2)), [6] * len(examples))
     for example, hypotheses in zip(examples, found, strict=True):
@@ -103,6 +104,12 @@ def test_pool_by_hand():
         ("b", pytest.approx(0.525)),
         ("a", pytest.approx(0.45)),
     ]
+
+
+def test_a_lower_power_favours_agreement():
+    lists = {"a": 0.95, "b": 0.05}, {"c": 0.6, "b": 0.4}, {"d": 0.6, "b": 0.4}
+    proposals = [[Candidate((f,), math.log(p)) for f, p in forms.items()] for forms in lists]
+    assert [pool(proposals, [1 / 3] * 3, k)[0].tokens[0] for k in (1, 0.5)] == ["a", "b"]
 
 
 def test_a_backward_network_sees_and_gives_reversed_words():

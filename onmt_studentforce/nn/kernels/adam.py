@@ -39,7 +39,7 @@ class ClippedAdam:
         self._weights, self._max_norm, self._steps = weights, max_norm, 0
         self._flat = [weight.detach().view(-1).numpy() for weight in weights]
         self._moments = [np.zeros((2, len(flat)), np.float32) for flat in self._flat]
-        self.param_groups = [group | {"params": list(range(len(weights)))}]
+        self.param_groups: list[dict[str, Any]] = [group | {"params": list(range(len(weights)))}]
 
     def step(self) -> None:
         group, self._steps = self.param_groups[0], self._steps + 1

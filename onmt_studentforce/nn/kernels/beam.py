@@ -109,7 +109,7 @@ def _extend(
         row, top = probabilities[r], UNKNOWN + 1
         for a in range(top, len(row)):
             top = a if row[a] > row[top] else top
-        least = max(row[top] * share, np.e * TINY)
+        least = max(row[top] * share, 3 * TINY)
         for a in range(UNKNOWN + 1, len(row)):
             if a != top and not row[a] >= least:
                 continue

@@ -41,7 +41,7 @@ class _Function(torch.autograd.Function):
         states, units = embedding.numpy()[symbols], weights[2].shape[1]
         layers = len(weights) // 3 // plan.directions
         finals = np.empty((2, layers, packing.rows, plan.directions * units), np.float32)
-        places, tapes = [plan.places(way) for way in range(plan.directions)], []
+        places, tapes = [plan.places(way) for way in range(plan.directions)], list[Any]()
         for layer in range(layers):
             inputs = states * plan.keep[layer - 1].numpy() if layer and plan.keep else states
             states = empty(len(which), plan.directions * units)

@@ -78,8 +78,13 @@ class MonotonicDecoder(NamedTuple):
     def _tape(self, rows: int) -> Tape:
         (units, size), tags = self.matrices.hidden.shape, self.words.tags
         x, h, c, seen = empty(4, rows, size)
+        source, before, previous, inputs, place = np.empty((5, rows), np.int64)
         return Tape(
-            *np.empty((5, rows), np.int64),
+            source=source,
+            before=before,
+            previous=previous,
+            inputs=inputs,
+            place=place,
             x=x,
             gates=empty(rows, 4 * size),
             h=h,

@@ -4,7 +4,7 @@ A tape has a row for each step of each word, in the order in which they were tak
 continue any earlier one, so one tape serves known paths, paths found on the way, and search.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,24 +43,27 @@ class Words(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """What the loops read of the weights, or its gradient. The three of the gate may be empty."""
+    """What the loops read of the weights, or its gradient: tensors outside, and arrays within.
 
-    place_gates: Array  # (M, 4H)
-    action_gates: Array  # (A, 4H)
-    hidden_bias: Array  # (H + Q,); the last Q units are the query
-    output_bias: Array  # (A,)
-    tag_vectors: Array  # (K, H + Q): value, then key
-    gate: Array  # (H,) of the copy gate's logit
-    place_gate: Array  # (M,)
-    action_gate: Array  # (A,)
+    The three of the gate may be empty.
+    """
+
+    place_gates: Any  # (M, 4H)
+    action_gates: Any  # (A, 4H)
+    hidden_bias: Any  # (H + Q,); the last Q units are the query
+    output_bias: Any  # (A,)
+    tag_vectors: Any  # (K, H + Q): value, then key
+    gate: Any  # (H,) of the copy gate's logit
+    place_gate: Any  # (M,)
+    action_gate: Any  # (A,)
 
 
 class Factors(NamedTuple):
-    """Laid-out weights for one direction."""
+    """Weight matrices: tensors outside, and within laid out for one direction."""
 
-    recurrent: Array
-    hidden: Array
-    output: Array
+    recurrent: Any
+    hidden: Any
+    output: Any
 
 
 class Tape(NamedTuple):

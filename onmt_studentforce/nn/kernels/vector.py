@@ -174,7 +174,7 @@ def transpose(context: Any, out: Any, out_row: Any, source: Any, source_row: Any
             place = builder.gep(start, [builder.mul(stride, INDEX(i))])
             return builder.bitcast(place, REGISTER.as_pointer())
 
-        rows = [builder.load(row(*values[2:], i), align=4) for i in range(LANES)]
+        rows = [builder.load(row(values[2], values[3], i), align=4) for i in range(LANES)]
         half = LANES // 2
         zips = [
             _WHOLE_NUMBERS([first + i // 2 + i % 2 * LANES for i in range(LANES)])
@@ -184,7 +184,7 @@ def transpose(context: Any, out: Any, out_row: Any, source: Any, source_row: Any
             pairs = zip(rows[:half], rows[half:], strict=True)
             rows = [builder.shuffle_vector(*pair, order) for pair in pairs for order in zips]
         for i, vector in enumerate(rows):
-            builder.store(vector, row(*values[:2], i), align=4)
+            builder.store(vector, row(values[0], values[1], i), align=4)
 
     return types.void(_POINTER, types.int64, _POINTER, types.int64), generate
 
