@@ -1,6 +1,7 @@
-"""Times this plugin beside stock OpenNMT-py and yoyodyne on Finnish, and prints Markdown."""
+"""Times this plugin beside stock OpenNMT-py and other peers, and prints Markdown."""
 
 import argparse
+import os
 import re
 import statistics
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from default_model import time_commands, time_ctranslate2
 from measure import Measurement
 from systems import Onmt, Yoyodyne, install_yoyodyne
 from tables import heading, row
@@ -24,7 +26,24 @@ from onmt_studentforce.workers import cores
 ROUNDS = 3  # A shared machine is noisy, so close rivals take turns, and the best round counts.
 FORCED = {"student_forcing": 0.3, "counter": "s"}
 TRAINING_COLUMNS = "Size", "Steps/s", "Ours ÷ this", "First step (s)", "Peak MB"
-SECTIONS = ["pointer", "prediction", "monotonic", "scaling", "stock", "accuracy"]
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "CT2_FORCE_CPU_ISA": "AVX2",
+}
+SECTIONS = [
+    "default",
+    "ctranslate2",
+    "pointer",
+    "prediction",
+    "monotonic",
+    "scaling",
+    "stock",
+    "accuracy",
+]
 
 
 def training_row(name: str, size: str, result: Measurement, ours: Measurement) -> None:
@@ -64,8 +83,16 @@ def ceiling(rows: list[Row], options: dict[str, Any]) -> tuple[float, float]:
 
 
 class Benchmark:
-    def __init__(self, sources: Sources, work: Path, yoyodyne: Path) -> None:
-        self.sources, self.work, self.yoyodyne = sources, work, yoyodyne
+    def __init__(
+        self, sources: Sources, work: Path, yoyodyne: Path | None, before: str | None
+    ) -> None:
+        self.sources, self.work, self.yoyodyne, self.before = sources, work, yoyodyne, before
+
+    def default(self) -> None:
+        time_commands(self.sources, self.work, self.before)
+
+    def ctranslate2(self) -> None:
+        time_ctranslate2(self.sources, self.work)
 
     def rows(self, name: str) -> list[Row]:
         return read_table(self.sources.path(f"conll2018/{name}")).rows
@@ -95,9 +122,9 @@ class Benchmark:
                 for name in rivals
             }
             results["This plugin's plain path"] = Onmt(self.work, rows, "plain").train(**few)
-            results["yoyodyne"] = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options).train(
-                slow_steps
-            )
+            if self.yoyodyne:
+                peer = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options)
+                results["yoyodyne"] = peer.train(slow_steps)
             ours = results["This plugin, P = 0"]
             for name, result in results.items():
                 training_row(name, size, result, ours)
@@ -109,22 +136,23 @@ class Benchmark:
         print("\n" + "\n".join(notes))
 
     def _yoyodyne(self, rows: list[Row], model: str, options: dict[str, Any]) -> Yoyodyne:
-        return Yoyodyne(self.yoyodyne, self.work, rows, model, options)
+        assert self.yoyodyne
+        return Yoyodyne(self.yoyodyne.resolve(), self.work, rows, model, options)
 
     def prediction(self) -> None:
         """Each system first trains until its outputs are about as long as words."""
         rows, steps = self.rows("finnish-train-low"), 200
         options = paper("pointer", "low") | {"batch_size": 50}
         plugin, stock = Onmt(self.work, rows), Onmt(self.work, rows, "off")
-        peer = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options)
         plugin.train(**options, train_steps=steps)
         stock.train(**options, train_steps=steps)
-        peer.train(steps)
         trained: dict[str, Onmt | Yoyodyne] = {
             "This plugin": plugin,
             "OpenNMT-py, no copying": stock,
-            "yoyodyne": peer,
         }
+        if self.yoyodyne:
+            trained["yoyodyne"] = peer = self._yoyodyne(rows, "PointerGeneratorLSTMModel", options)
+            peer.train(steps)
         heading("10,000 words, beam 5", "Words/s", "Peak MB", "Mean output length")
         words = self.rows("finnish-train-high")
         for name, system in trained.items():
@@ -140,12 +168,9 @@ class Benchmark:
                     **options | {"decoder_type": kind}, train_steps=100
                 )
                 training_row(f"`{kind}`", size, ours, ours)
-                training_row(
-                    f"yoyodyne's {model}",
-                    size,
-                    self._yoyodyne(rows, model, options).train(15),
-                    ours,
-                )
+                if self.yoyodyne:
+                    peer = self._yoyodyne(rows, model, options).train(15)
+                    training_row(f"yoyodyne's {model}", size, peer, ours)
 
     def scaling(self) -> None:
         heading("Rows", "One epoch (s)", "First step (s)", "Peak MB")
@@ -214,16 +239,18 @@ def main() -> None:
     parser.add_argument(
         "--yoyodyne",
         type=Path,
-        default=Path(".venv-yoyodyne"),
-        help="its environment; made if missing",
+        help="time it too, in this environment, which is made if it is missing",
     )
+    parser.add_argument("--before", metavar="COMMIT", help="time its default model too")
+    parser.add_argument("--avx2", action="store_true", help="hold every system to AVX2")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     options = parser.parse_args()
-    if {"pointer", "prediction", "monotonic"} & set(options.only):
+    os.environ.update(AVX2 if options.avx2 else {})
+    if options.yoyodyne:
         install_yoyodyne(options.yoyodyne, torch.__version__.split("+")[0])
-    print(f"torch {torch.__version__}, one thread")
+    print(f"torch {torch.__version__}")
     with tempfile.TemporaryDirectory() as work:
-        benchmark = Benchmark(Sources(options.data), Path(work), options.yoyodyne.resolve())
+        benchmark = Benchmark(Sources(options.data), Path(work), options.yoyodyne, options.before)
         Onmt(Path(work), benchmark.rows("finnish-train-low")).train(
             train_steps=2, student_forcing=1
         )  # Compiles the kernels.

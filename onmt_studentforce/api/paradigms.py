@@ -75,19 +75,7 @@ def _paradigm(model: Inflector, entries: list[Entry], reading: Reading, name: st
             tag_sets = model.paradigms.tag_sets(row.written_tags, whole=not requests)
         except InputError as error:
             raise InputError(f"{name}, line {row.line}: {error}") from None
-        # Another column, such as a gloss, is the word's if its rows agree on it.
-        shared = [
-            record.cell(i)
-            if role in ("lemma", UNUSED)
-            and (
-                requests
-                or role == "lemma"
-                or entries[1:]
-                and all(r.cell(i) == record.cell(i) for r, _ in entries)
-            )
-            else ""
-            for i, role in enumerate(reading.roles)
-        ]
+        shared = _word_cells(record, [] if requests else entries, reading)
         for text in tag_sets:
             tags = model.inventory.read(text)[0]
             if tags not in done:
@@ -96,6 +84,16 @@ def _paradigm(model: Inflector, entries: list[Entry], reading: Reading, name: st
                 ]
             done.add(tags)
     return records + [record for same in given.values() for record in same]
+
+
+def _word_cells(record: Record, given: list[Entry], reading: Reading) -> list[str]:
+    """The lemma and such cells as a gloss: a request's, or those that the `given` rows agree on."""
+
+    def is_the_words(i: int, role: str) -> bool:
+        agree = len(given) != 1 and all(other.cell(i) == record.cell(i) for other, _ in given)
+        return role == "lemma" or role == UNUSED and agree
+
+    return [record.cell(i) if is_the_words(i, role) else "" for i, role in enumerate(reading.roles)]
 
 
 def _cells(shared: list[str], row: Row, tags: str, reading: Reading) -> list[str]:

@@ -21,6 +21,7 @@ from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.nn.search import SearchSettings, default_limit
 from onmt_studentforce.settings import ANY_KIND
 
+HOPELESS = 10.0  # A path whose log-probability is this far behind will not give the best form.
 _UNSUPPORTED = [
     *("random_sampling_topp", "block_ngram_repeat", "min_length", "ratio", "stepwise_penalty"),
     *("report_align", "attn_debug", "align_debug", "tgt_file_prefix", "phrase_table", "dump_beam"),
@@ -57,7 +58,8 @@ class WordTranslator:
             self._penalty = PenaltyBuilder("none", opt.length_penalty).length_penalty
         beam_size = max(1 if opt.random_sampling_topk else opt.beam_size, opt.n_best)
         n_best = beam_size if self._penalty else opt.n_best
-        self.settings = SearchSettings(beam_size, n_best, opt.avg_raw_probs)
+        margin = HOPELESS if n_best == 1 else math.inf
+        self.settings = SearchSettings(beam_size, n_best, opt.avg_raw_probs, margin=margin)
 
     def _translate(
         self, infer_iter: Any, transform: dict[str, Any] | None = None, *debug: Any, **keywords: Any
