@@ -63,20 +63,24 @@ def main() -> None:
     parser.add_argument("records", type=Path, help="what is in this file is not measured again")
     parser.add_argument("--data", type=Path, help="a folder with g2p2021/")
     parser.add_argument("--lexicons", nargs="+", choices=[*BASELINE, "cmudict"], default=[])
+    parser.add_argument("--work", type=Path, help="keeps the models, so that a training can resume")
     options = parser.parse_args()
     done = {(r["lexicon"], r["system"]) for r in read_records(options.records)}
     for name in options.lexicons:
         for system in ["Phonetisaurus", "ours"] if name == "cmudict" else ["ours"]:
             if (name, system) in done:
                 continue
-            with tempfile.TemporaryDirectory() as folder:
+            with tempfile.TemporaryDirectory() as scratch:
+                (folder := Path(options.work or scratch, name, system)).mkdir(
+                    parents=True, exist_ok=True
+                )
                 if name == "cmudict":
-                    train, test = split_cmudict(Path(folder))
+                    train, test = split_cmudict(folder)
                 else:
                     train, test = (
                         options.data / f"g2p2021/{name}_{x}.tsv" for x in ("train", "test")
                     )
-                figures = run(system, train, test, Path(folder))
+                figures = run(system, train, test, folder)
             add_record(options.records, {"lexicon": name, "system": system} | figures)
     heading("Lexicon", "System", "Baseline's word error", *FIGURES.values())
     for r in read_records(options.records):

@@ -78,6 +78,7 @@ class Description:
     lemmas: int = 0  # how many it learned; if that is not known, it uses no known forms
     letters: Letters = Letters()
     power: float = 1.0  # of the mean that pools the networks
+    graphones: dict[str, Any] | None = None  # the fields of `Graphones`
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Description":

@@ -89,9 +89,10 @@ class Inflector:
             [m for m in description.members if not m.reads_forms],
             weights,
             description.power,
+            description.graphones,
         )
         readers = [member for member in description.members if member.reads_forms]
-        self._reader = Networks(self.task, readers, weights, 1) if readers else self.networks
+        self._reader = Networks(self.task, readers, weights) if readers else self.networks
         self.inventory = Inventory(description.tag_sets, description.reading)
         self.paradigms = Paradigms(self.inventory, description.word_tags)
 

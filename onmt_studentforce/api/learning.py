@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -169,4 +169,10 @@ class Stages:
         known = {r.tags: r.written_tags for r in self.rows if r.tags and tags >= {*r.tags}}
         tag_sets = [known[tag_set] for tag_set in sorted(known)]
         patterns, lemmas = self.known_forms(trained).patterns(), len({row.lemma for row in trained})
-        return replace(self._blank, tag_sets=tag_sets, patterns=patterns, lemmas=lemmas)
+        learned = replace(self._blank, tag_sets=tag_sets, patterns=patterns, lemmas=lemmas)
+        if not self.task.uses_graphones(len(self.rows)):
+            return learned
+        from onmt_studentforce.symbols.graphones import Graphones
+
+        words = self.task.pairs(row._replace(tags=()) for row in trained)
+        return replace(learned, graphones=asdict(Graphones.learn(words)))

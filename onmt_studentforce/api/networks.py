@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -15,21 +16,23 @@ from onmt_studentforce.nn.ensemble import POOLED, Ensemble
 from onmt_studentforce.nn.models import Network, build_network
 from onmt_studentforce.nn.runtime import flush_denormals, small_network_mode
 from onmt_studentforce.nn.search import SearchSettings, default_limit
+from onmt_studentforce.symbols.graphones import Form, Graphones
 from onmt_studentforce.symbols.vocabulary import Vocabulary
 from onmt_studentforce.tasks.known_forms import Query
 from onmt_studentforce.tasks.task import Task
 from onmt_studentforce.workers import cores
 
 BEAM_SIZE = 4
+RESCORED = 6  # forms among which the graphones help to choose
 MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
 BATCH = 330  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
 
 
-def search_settings(n_best: int) -> SearchSettings:
+def search_settings(n_best: int, fewest: int = POOLED) -> SearchSettings:
     """In a table, an empty form is a missing one, so it is no answer."""
-    beam_size, margin = max(BEAM_SIZE, n_best), MARGIN if n_best == 1 else math.inf
-    return SearchSettings(beam_size, max(n_best, POOLED), True, allow_empty=False, margin=margin)
+    beam_size, margin = max(BEAM_SIZE, n_best, fewest), MARGIN if n_best == 1 else math.inf
+    return SearchSettings(beam_size, max(n_best, fewest), True, allow_empty=False, margin=margin)
 
 
 def restore(member: Member, weights: bytes) -> Network:
@@ -41,10 +44,16 @@ def restore(member: Member, weights: bytes) -> Network:
 
 class Networks:
     def __init__(
-        self, task: Task, members: Sequence[Member], weights: Mapping[str, bytes], power: float
+        self,
+        task: Task,
+        members: Sequence[Member],
+        weights: Mapping[str, bytes],
+        power: float = 1.0,
+        graphones: Mapping[str, Any] | None = None,
     ) -> None:
         """`weights` has the content of each member's file, by its checksum."""
         self._task, self.tokens = task, frozenset(members[0].symbols["source"])
+        self._graphones = Graphones(**graphones) if graphones else None
         self.ensemble = Ensemble(
             [restore(member, weights[member.sha256]) for member in members],
             [member.weight for member in members],
@@ -68,7 +77,14 @@ class Networks:
     def _search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
         sources = [self._task.source(*query) for query in queries]
         limits = [default_limit(len(source)) + 1 for source in sources]
-        found = self.ensemble.predict(sources, search_settings(n_best), limits)
+        settings = search_settings(n_best, RESCORED if self._graphones else POOLED)
+        found: Sequence[Sequence[tuple[Form, float]]] = self.ensemble.predict(
+            sources, settings, limits
+        )
+        if self._graphones:
+            found = self._graphones.rescore(
+                [self._task.symbols(word) for word, _ in queries], found
+            )
         ranked = {}
         for query, limit, candidates in zip(queries, limits, found, strict=True):
             forms: Forms = defaultdict(float)

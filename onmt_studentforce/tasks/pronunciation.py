@@ -39,6 +39,9 @@ class Pronunciation(Task):
         unseen = dict.fromkeys(old for old, new in letters if not new)
         return (" " * spaced).join(filter(None, guessed)), tuple(unseen)
 
+    def uses_graphones(self, rows: int) -> bool:
+        return rows >= FEW_ROWS
+
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:
         edits = [("edit", False), ("edit", True)]
         if rows >= MANY_ROWS:

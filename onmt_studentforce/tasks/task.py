@@ -59,6 +59,10 @@ class Task(ABC):
     def readable(self, word: str, known: Set[str]) -> tuple[str, tuple[str, ...]]:
         """The word as networks that know these tokens can read it, and the letters they cannot."""
 
+    def uses_graphones(self, rows: int) -> bool:
+        """Whether a joint n-gram model has a say in the choice among the networks' forms."""
+        return False
+
     @abstractmethod
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:
         """Each network's kind, and whether it goes from right to left. The slowest comes first."""

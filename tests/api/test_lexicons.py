@@ -3,11 +3,13 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
-from toy import toy_rows
+from toy import shorten, toy_rows
 
 import onmt_studentforce
 from onmt_studentforce.api.folder import read_description, read_weights, write_folder
+from onmt_studentforce.api.inflector import Inflector
 from onmt_studentforce.tables.lexicon import Lexicon
+from onmt_studentforce.tasks import pronunciation
 
 WORDS = sorted({word for word, _, _ in toy_rows(150)} - {"moka", "tisu"})
 
@@ -84,6 +86,17 @@ def test_any_listed_pronunciation_is_right(cli, tmp_path):
     scores = json.loads(cli("evaluate", tmp_path / "gold", tmp_path / "ours", "--json")[1])
     assert scores["accuracy"] == pytest.approx(100 / 3)
     assert scores["phone_error_rate"] == pytest.approx(100 * (2 + 3) / (3 + 4 + 3))
+
+
+def test_a_large_lexicon_keeps_graphones_that_have_a_say(tmp_path, monkeypatch):
+    monkeypatch.setattr(pronunciation, "FEW_ROWS", len(WORDS) - 1)
+    shorten(monkeypatch, 10)  # too few steps for a network to learn
+    model = onmt_studentforce.train([(w, phones(w)) for w in WORDS], tmp_path, effort="quick")
+    weights = {m.sha256: read_weights(tmp_path, m) for m in model.description.members}
+    without = Inflector(replace(model.description, graphones=None), weights)
+    new = sorted({word for word, _, _ in toy_rows(100, seed=1)} - {*WORDS})
+    right = [sum(p.form == phones(p.lemma) for p in m.predict(new)) for m in (model, without)]
+    assert right[0] > right[1]
 
 
 def test_another_script_is_learned_without_blanks(tmp_path):

@@ -190,7 +190,7 @@ def test_a_model_of_format_2_still_loads():
 
 @pytest.mark.parametrize("name", ["lexicon", "inflection"])
 def test_a_model_of_format_3_still_loads(name):
-    """Nor these. They have learned costs, split letters, attention to tags and a power mean."""
+    """Nor these. They have learned costs, graphones, split letters and attention to tags."""
     expected = json.loads((FIXTURES / "format-3-predictions.json").read_text("utf-8"))[name]
     predictions = load(FIXTURES / "format-3" / name).predict(
         [x[: 1 + bool(x[1])] for x in expected]
