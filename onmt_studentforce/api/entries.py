@@ -15,7 +15,6 @@ from onmt_studentforce.tables.table import TableStream
 @dataclass
 class Entries:
     layout: Lexicon
-    newline: str
     spells: bool  # The words are predicted, from their phones.
     n_best: int
     _last: str = ""
@@ -31,7 +30,7 @@ class Entries:
             return None
         if suffix.lower() in (".csv", ".xlsx", ".xlsm"):
             return None
-        return cls(like.lexicon, dialect.newline, like.roles[0] == "form", n_best)
+        return cls(like.lexicon, like.roles[0] == "form", n_best)
 
     def changes(self, row: Row, prediction: Prediction) -> list[Change]:
         """A word's several entries are replaced once."""
@@ -43,6 +42,5 @@ class Entries:
             (form, given, chance) if self.spells else (given, form, chance)
             for form, chance in [(prediction.form, prediction.confidence), *others]
         ]
-        texts = (text + self.newline for text in self.layout.entries(ranked))
-        records = (Record(row.line, [], text) for text in texts)
+        records = (Record(row.line, [], text) for text in self.layout.entries(ranked))
         return [(record, record.cells) for record in records]

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from onmt_studentforce.api.added_columns import AddedColumns
@@ -83,9 +83,10 @@ class Filler:
 
     def write(self, encoding: str, say: Callable[[str], None], same_rows: bool = True) -> None:
         options, name = self.options, self._table.name
-        write_table(
-            self._table.grid, self.changes(), options.output, encoding, options.overwrite, same_rows
-        )
+        grid = self._table.grid
+        if self._entries and grid.dialect and not self._table.reading.lexicon:
+            grid = replace(grid, dialect=replace(grid.dialect, bom=False))  # to be appended
+        write_table(grid, self.changes(), options.output, encoding, options.overwrite, same_rows)
         if options.guesses:
             write_rows(self._listed(), options.guesses, options.overwrite)
         for (doubt, is_filled), lines in list(self._doubts.items())[:MOST_NOTICES]:

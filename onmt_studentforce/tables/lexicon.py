@@ -11,7 +11,9 @@ from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.signs import looks_spaced
 
 NOTE = "It is a lexicon: a word, and then its phones. Probabilities and comments are unused."
-_WORD = re.compile(r"\s*([^\t]*?\S) *(\t\s*)(.*)|\s*(\S*)(\s*)(.*)")
+_BEFORE_A_BLANK = re.compile(r"\s*(\S*)(\s*)(.*)")
+_WORD = re.compile(rf"\s*([^\t]*?\S) *(\t\s*)(.*)|{_BEFORE_A_BLANK.pattern}")
+_ENDS_IN_A_NUMBER = re.compile(r"\S+ +[01]\.\d+")
 _VARIANT = re.compile(r"(.+)\((\d+)\)")
 _FRACTION = r"\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+"
 # Some phones are digits. So 0 and 1 are numbers only before a tab, or if every entry has one.
@@ -29,6 +31,7 @@ class Lexicon(NamedTuple):
     number_gap: str = "\t"
     second: int = 0  # the number in brackets that marks a word's second entry, or 0 for no mark
     always_numbered: bool = False
+    newline: str = "\n"
 
     def entries(self, ranked: Sequence[tuple[str, str, float]]) -> list[str]:
         """From words, their phones and chances. As in Kaldi, the best has a probability of 1."""
@@ -39,7 +42,9 @@ class Lexicon(NamedTuple):
             share = max(chance / (ranked[0][2] or 1), _LEAST_PROBABILITY)
             numbers = [str(round(share, 3)), *self.numbers[1:]] if self.numbers and phones else []
             gap = "\t" if " " in word else self.gap if phones or self.gap == "\t" else ""
-            lines.append(word + mark + gap + self.number_gap.join([*numbers, phones]))
+            lines.append(
+                word + mark + gap + self.number_gap.join([*numbers, phones]) + self.newline
+            )
         return lines
 
 
@@ -57,6 +62,8 @@ def _parse(line: str, inventory: Set[str] = frozenset(), numbered: bool = False)
     if (remark := _REMARK.search(line)) and not inventory >= {*remark[1].split()} != set():
         line = line[: remark.start()]
     match = _WORD.fullmatch(line)
+    if match and match[1] and _ENDS_IN_A_NUMBER.fullmatch(match[1]):  # as Kaldi's scripts write
+        match = _BEFORE_A_BLANK.fullmatch(line)
     word, gap, rest = (part for part in match.groups() if part is not None) if match else ("",) * 3
     numbers: list[tuple[str, str]] = []
     while number := (_ANY_NUMBER if numbered and not numbers else _NUMBER).match(rest):

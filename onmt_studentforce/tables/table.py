@@ -92,6 +92,7 @@ class TableStream:
         has_phones = notation.spaced or notation.spaced_lemmas
         as_wikipron = is_plain and has_phones and sorted(reading.roles) == ["form", "lemma"]
         lexicon = self._lexicon or (Lexicon() if as_wikipron else None)
+        lexicon = lexicon._replace(newline=dialect.newline) if lexicon and dialect else None
         self.reading = replace(reading, notation=notation, lexicon=lexicon)
 
     def _notation(self, data: list[Record]) -> Notation:
@@ -147,10 +148,12 @@ class TableStream:
         self.width, letters = width, self.reading.notation.letters
         tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
         notes = [*self._notes, *[f"Of the cells, {tally}."] * bool(tally)]
+        like = self._options.like
+        goes_without_saying = self._is_treebank or self._lexicon or like and like.lexicon
         notes += [
             f'"{sign}" is a letter.'
             for sign in SEPARATORS
-            if sign in letters and not self._is_treebank and not self._lexicon
+            if sign in letters and not goes_without_saying
         ]
         skipped = {reason: lines for reason, lines in skipped.items() if lines}
         self.reading = replace(self.reading, skipped=skipped, notes=tuple(notes))

@@ -47,6 +47,11 @@ def test_a_list_of_words_becomes_entries(trained, predict):
     assert "line 4: training never saw the letter 'ç'" in errors
 
 
+def test_entries_take_no_mark_or_line_ending_from_the_list(trained, predict, tmp_path):
+    predict(trained(), "\ufeffmoka\r\n", "-o", tmp_path / "new")
+    assert (tmp_path / "new").read_bytes() == b"moka  M O K SH A\n"
+
+
 def test_further_entries_have_the_layouts_marks_and_numbers(trained, predict, tmp_path):
     description = read_description(trained())
     layout = Lexicon("\t", ("0.99", "0.2"), second=2)

@@ -103,7 +103,7 @@ def test_made_up_pairs_need_a_shared_spelling(tmp_path, change):
 def test_the_recommended_lines_with_a_data_worker(tmp_path):
     manual = (ROOT / "docs/pipeline.md").read_text(encoding="utf-8")
     lines = yaml.safe_load(re.search(r"```yaml\n(.*?)```", manual, re.S)[1])
-    config = stock_corpus(tmp_path, **lines) / "config.yaml"
+    config = stock_corpus(tmp_path, **lines, student_noise=0.3) / "config.yaml"
     flags = f"{TINY} -valid_steps 100 -report_every 6"
     log = run("onmt_train", "-config", config, *flags.split(), "-num_workers", 1).stderr
     assert logged("wrong_inputs", log) > 0.1

@@ -28,12 +28,13 @@ def read(tmp_path, text, **options):
     ("text", "layout"),
     [
         (CMU, Lexicon("  ", second=1)),
-        (CMU.replace("  ", "\t").replace("\n", "\r\n"), Lexicon("\t", second=1)),
+        (CMU.replace("  ", "\t").replace("\n", "\r\n"), Lexicon("\t", second=1, newline="\r\n")),
         (lines("{} {}"), Lexicon(" ")),
         ("\ufeffword pronunciation\n\n" + lines(" {} {} "), Lexicon(" ")),
         ("English lexicon, second draft\n" + lines("{} {}"), Lexicon(" ")),
         (lines("{}\t{}"), Lexicon()),
         (lines("{} 1 {}"), Lexicon(" ", ("1.0",), " ", always_numbered=True)),
+        (lines("{} 1.0\t{}"), Lexicon(" ", ("1.0",), "\t", always_numbered=True)),
         (lines("{}\t0.5 {}"), Lexicon("\t", ("0.5",), " ", always_numbered=True)),
         (
             lines("{}\t1\t0.1\t1.0\t1e-2\t{}").replace("\t1\t0.1\t1.0\t1e-2\tT", "\tT"),
