@@ -37,6 +37,7 @@ ANY_KIND = " or ".join(", ".join(KINDS).rsplit(", ", 1))
 EFFORTS = ("quick", "normal", "best")
 MAX_COUNTER_SIZE = 1024
 TAG_HEADS = 4
+MOST_COSTED = 500  # symbols with edit costs of their own; the others share one set
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from onmt_studentforce.workers import cores
 BEAM_SIZE = 4
 RESCORED = 6  # forms among which the graphones help to choose
 MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
+MOST_THREADS = 4  # More would only wait for Python's lock.
 BATCH = 330  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
 
@@ -70,7 +71,9 @@ class Networks:
         with small_network_mode():
             if len(queries) <= BATCH:
                 return self._search(queries, n_best)
-            with ThreadPoolExecutor(cores(), initializer=flush_denormals) as threads:
+            with ThreadPoolExecutor(
+                min(cores(), MOST_THREADS), initializer=flush_denormals
+            ) as threads:
                 parts = threads.map(self._search, chunks(queries, BATCH), repeat(n_best))
                 return {query: forms for part in parts for query, forms in part.items()}
 

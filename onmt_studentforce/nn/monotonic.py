@@ -18,7 +18,7 @@ from onmt_studentforce.nn.lstm import Layer, cell, run_lstm
 from onmt_studentforce.nn.packing import Packing
 from onmt_studentforce.nn.tags import TagAttention
 from onmt_studentforce.nn.transducer import Rows, Stepper, Trace, Transducer, select
-from onmt_studentforce.settings import TAG_HEADS, ModelSettings
+from onmt_studentforce.settings import MOST_COSTED, TAG_HEADS, ModelSettings
 from onmt_studentforce.symbols.costs import UNIT_COSTS, learn_costs
 from onmt_studentforce.symbols.vocabulary import (
     CONTROLS,
@@ -45,6 +45,7 @@ class Memory(NamedTuple):
     action_gates: Tensor  # (A, 4H), the last action's term
     tags: Tensor  # (K,) end to end
     tag_bounds: Tensor  # (B + 1,)
+    most_tags: int
     keep: Tensor  # (B, H), one dropout mask on the state for all steps of an example
     width: int
 
@@ -81,7 +82,8 @@ class Monotonic(Transducer[Memory, State]):
         self.hidden = Linear(hidden, hidden)
         self.tag_attention = TagAttention(size, hidden) if settings.tag_attention else None
         if settings.learned_costs:
-            self.register_buffer("costs", torch.ones(size, size, dtype=torch.int32))
+            shape = (min(size, MOST_COSTED),) * 2
+            self.register_buffer("costs", torch.ones(shape, dtype=torch.int32))
 
     @abstractmethod
     def moves(self, actions: Tensor) -> Tensor:
@@ -103,10 +105,10 @@ class Monotonic(Transducer[Memory, State]):
         """(R, H) The layer below the output."""
         units = self.hidden(steps.state)
         if self.tag_attention:
-            tags = torch.arange(len(memory.tags), device=self.device)
             first, end = (memory.tag_bounds[steps.source + i, None] for i in (0, 1))
-            own = (first <= tags) & (tags < end)
-            units = units + self.tag_attention(steps.state, memory.tags, own)
+            places = first + torch.arange(memory.most_tags, device=self.device)
+            own = places < end
+            units = units + self.tag_attention(steps.state, memory.tags[places * own], own)
         return units.relu()
 
     def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
@@ -144,6 +146,7 @@ class Monotonic(Transducer[Memory, State]):
             action_gates=self.layer.input(self._action_embeddings()),
             tags=flat,
             tag_bounds=bounds,
+            most_tags=int(np.bincount(owners[is_tag], minlength=1).max()),
             keep=keep_mask((len(examples), self.settings.hidden), self._dropout(), states),
             width=self._width(examples),
         )

@@ -18,15 +18,16 @@ class TagAttention(nn.Module):
         self.embedding = nn.Embedding(symbols, hidden + TAG_HEADS * KEY_SIZE)
 
     def vectors(self, tags: Tensor) -> Tensor:
-        """(K, H + Q) Each tag's value, and then its key."""
-        return 2 * self.embedding.weight.index_select(0, tags)
+        """(..., H + Q) Each tag's value, and then its key."""
+        rows = self.embedding.weight.index_select(0, tags.flatten())
+        return 2 * rows.view(*tags.shape, rows.size(1))
 
     def forward(self, states: Tensor, tags: Tensor, own: Tensor) -> Tensor:
-        """(R, H) from states (R, H), K tags, and which of them are each row's (R, K)."""
-        values, keys = self.vectors(tags).tensor_split([states.size(1)], 1)
+        """(R, H) from states (R, H), padded tags (R, T), and which of those are no padding."""
+        values, keys = self.vectors(tags).tensor_split([states.size(1)], 2)
         queries, values, keys = (
-            x.unflatten(1, (TAG_HEADS, x.size(1) // TAG_HEADS))
+            x.unflatten(-1, (TAG_HEADS, x.size(-1) // TAG_HEADS))
             for x in (self.query(states), values, keys)
         )
-        scores = torch.where(own, torch.einsum("rhd,khd->hrk", queries, keys), NEVER)
-        return torch.einsum("hrk,khd->rhd", scores.softmax(2) * own, values).flatten(1)
+        scores = torch.where(own, torch.einsum("rhd,rthd->hrt", queries, keys), NEVER)
+        return torch.einsum("hrt,rthd->rhd", scores.softmax(2) * own, values).flatten(1)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onmt_studentforce.compiler import Array
+from onmt_studentforce.settings import MOST_COSTED
 from onmt_studentforce.symbols.costs import cheapest_alignment, learn_costs
 from onmt_studentforce.symbols.vocabulary import CONTROLS, UNKNOWN, count_tokens
 
@@ -45,7 +46,7 @@ class Graphones:
         symbols = list(count_tokens(side for word in words for side in word))
         ids = {symbol: i for i, symbol in enumerate(symbols, CONTROLS)}
         read, written = ([tuple(ids[x] for x in word[i]) for word in words] for i in (0, 1))
-        costs = learn_costs(read, written, CONTROLS + len(symbols))
+        costs = learn_costs(read, written, min(CONTROLS + len(symbols), MOST_COSTED))
         units: dict[tuple[int, ...], str] = {}
         lines = [
             "".join(

@@ -12,7 +12,7 @@ from onmt_studentforce.tables.signs import looks_spaced
 
 NOTE = "It is a lexicon: a word, and then its phones. Probabilities and comments are unused."
 _BEFORE_A_BLANK = re.compile(r"\s*(\S*)(\s*)(.*)")
-_WORD = re.compile(rf"\s*([^\t]*?\S) *(\t\s*)(.*)|{_BEFORE_A_BLANK.pattern}")
+_WORD = re.compile(rf"\s*+([^\t]*?\S) *+(\t\s*)(.*)|{_BEFORE_A_BLANK.pattern}")
 _ENDS_IN_A_NUMBER = re.compile(r"\S+ +[01]\.\d+")
 _VARIANT = re.compile(r"(.+)\((\d+)\)")
 _FRACTION = r"\d*\.\d+(?:[eE][-+]?\d+)?|\d[eE]-\d+"

@@ -3,7 +3,10 @@ import torch
 from networks import BATCH, EXAMPLES, network
 
 from onmt_studentforce.nn.forcing import Forcing, add_noise
-from onmt_studentforce.settings import KINDS
+from onmt_studentforce.nn.models import build_network
+from onmt_studentforce.settings import KINDS, ModelSettings
+from onmt_studentforce.symbols.corpus import Corpus
+from onmt_studentforce.symbols.tokens import Pair
 from onmt_studentforce.symbols.vocabulary import END, START, UNKNOWN
 
 
@@ -87,6 +90,18 @@ def test_imitation_follows_the_expert_or_the_model():
         else:
             assert list(path) == greedy(model, example, len(path))[1:]
         assert named[i].any(1).sum() == len(path)
+
+
+@pytest.mark.parametrize("kind", ["hard", "edit"])
+@pytest.mark.parametrize("way", [1, -1])
+def test_costs_stay_small_for_a_large_alphabet(kind, way):
+    words = [([chr(0x4E00 + i), chr(0x4E01 + i)], [*f"{i:04}"]) for i in range(2000)]
+    corpus = Corpus.of([Pair(*word[::way]) for word in words])
+    model = build_network(ModelSettings(kind, 4, 4, learned_costs=True), corpus.vocabulary)
+    model.study(corpus.examples)
+    some = corpus.examples[::200]
+    assert model.costs.numel() <= 500**2
+    assert [*map(model.spell, some, model.gold_paths(some))] == [e.target for e in some]
 
 
 def test_roll_in_schedule():

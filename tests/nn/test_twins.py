@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from networks import BATCH, network
+from networks import BATCH, VOCABULARY, network
 
 from onmt_studentforce.nn import kernels
 from onmt_studentforce.nn.dropout import keep_mask
@@ -99,6 +99,19 @@ def test_same_updates_and_state_as_torchs_adam(max_norm):
         fast.step(), plain.step()
         torch.testing.assert_close(ours, theirs)
         torch.testing.assert_close(fast.state_dict()["state"], plain.state_dict()["state"])
+
+
+@pytest.mark.parametrize("kind", ["hard", "edit"])
+@pytest.mark.parametrize("others", [[], BATCH[:2]])
+def test_same_for_words_without_tags_or_letters(kind, others, monkeypatch):
+    model = network(kind, hidden=12, tag_attention=True)
+    batch = [VOCABULARY.encode([*"ka"], [*"kata"]), VOCABULARY.encode([], [*"ta"]), *others]
+    losses = []
+    for enabled in True, False:
+        monkeypatch.setattr(kernels, "ENABLED", enabled)
+        (loss := model.loss(batch, Forcing()).main).backward()
+        losses.append(loss.item())
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
 
 
 def test_dropout_mask_has_its_rate_and_keeps_the_mean():
