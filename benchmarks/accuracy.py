@@ -107,13 +107,17 @@ def measure(table: Path, others: Sequence[Path], effort: str) -> Record:
 
 
 def report(effort: str, size: str, records: Sequence[Record]) -> None:
-    others = ["Best"] if size == "2022" else PUBLISHED["systems"]
-    heading(f"`{effort}`, {size}", "Seconds", "Dev", "Test", "Unseen tag sets", *others)
+    others = ["Unseen tag sets", "Best"] if size == "2022" else PUBLISHED["systems"]
+    heading(f"`{effort}`, {size}", "Seconds", "Dev", "Test", *others)
     lines = {}
     for r in records:
         name = r["language"]
-        published = [BEST_OF_2022[name]] if size == "2022" else PUBLISHED["accuracy"][name][size]
-        lines[name] = [r["dev"], r["test"], r["unseen"], *published]
+        rest = (
+            [r["unseen"], BEST_OF_2022[name]]
+            if size == "2022"
+            else PUBLISHED["accuracy"][name][size]
+        )
+        lines[name] = [r["dev"], r["test"], *rest]
         row(name.title(), r["seconds"], *(f"{x:.1f}" for x in lines[name]))
     means = (f"{mean(column):.1f}" for column in zip(*lines.values(), strict=True))
     row("Mean", round(mean(r["seconds"] for r in records)), *means)

@@ -69,7 +69,12 @@ def time_commands(sources: Sources, work: Path, before: str | None) -> None:
     for version in versions:
         model, output = work / f"{version}-low", work / f"{version}.tsv"
         command("`predict`, 100,000 rows", version, "predict", model, words, "-o", output)
-        row("One `inflect`", version, float(run(version, "-c", INFLECT, model).output), "")
+        row(
+            "One `inflect`",
+            version,
+            float(run(version, "-c", INFLECT, model).output.split()[-1]),
+            "",
+        )
 
 
 def time_ctranslate2(sources: Sources, work: Path) -> None:

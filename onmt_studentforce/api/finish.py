@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from onmt_studentforce.api.attested import Attested, cell_digest
 from onmt_studentforce.api.confidence import (
+    FEW_DEV_ROWS,
     GIVEN,
     GUESS,
     KNOWN,
     NEW,
     USUAL,
     USUAL_FOR_ENSEMBLES,
+    USUAL_FOR_FEW_ROWS,
     USUAL_FOR_GIVEN,
     USUAL_FOR_GUESSES,
     calibrate,
@@ -95,8 +97,9 @@ def scored(description: Description, outcomes: Sequence[Outcome]) -> Description
         own = [o for o in outcomes if (GUESS if o.is_guess else o.kind) == kind]
         return [o.probability for o in own], [o.is_right for o in own]
 
+    usual = USUAL_FOR_FEW_ROWS if len(outcomes) < FEW_DEV_ROWS else USUAL_FOR_ENSEMBLES
     is_ensemble = sum(not member.reads_forms for member in description.members) > 1
-    calibration = {NEW: calibrate(*evidence(NEW), USUAL_FOR_ENSEMBLES if is_ensemble else USUAL)}
+    calibration = {NEW: calibrate(*evidence(NEW), usual if is_ensemble else USUAL)}
     calibration[KNOWN] = calibrate(*evidence(KNOWN), calibration[NEW])
     calibration[GIVEN] = calibrate(*evidence(GIVEN), USUAL_FOR_GIVEN)
     calibration[GUESS] = calibrate(*evidence(GUESS), USUAL_FOR_GUESSES)
