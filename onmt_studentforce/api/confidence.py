@@ -10,7 +10,7 @@ _EDGE = 1e-5
 # The kinds of row, which are scored and calibrated apart. A guess has an unseen tag or letter.
 NEW, KNOWN, GUESS = "new lemmas", "new cells of known lemmas", "guesses"
 GIVEN = "cells of words with other forms given"
-# On the dev sets of the 2018 shared task. Pooling makes an ensemble modest, the more with more rows.
+# From the 2018 shared task's dev sets. Pooling makes an ensemble modest, unless rows are few.
 USUAL, USUAL_FOR_ENSEMBLES, USUAL_FOR_FEW_ROWS = (0.75, -0.4), (0.85, 0.45), (0.7, 0.15)
 FEW_DEV_ROWS = 30
 USUAL_FOR_GIVEN = 0.95, 0.5  # on the 2017 paradigms
