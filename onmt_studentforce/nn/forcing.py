@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -51,10 +50,10 @@ def add_noise(inputs: Tensor, eligible: Tensor, rate: float, unknown: int) -> Te
     return torch.where(eligible & (draws < rate), wrong, inputs)
 
 
-def next_inputs(students: Any, scores: Any, gold: Any) -> Any:
+def next_inputs(students: Tensor, scores: Tensor, gold: Tensor) -> Tensor:
     """A student gets the argmax of the scores (R, A) of the step before, and a teacher gold (R,).
 
-    The three are all tensors, or all arrays. The compiled twin is in `kernels.decoder`.
+    The compiled twins are in `kernels.decoder` and `kernels.monotonic_loops`.
     """
     return gold + students * (scores.argmax(1) - gold)
 

@@ -99,4 +99,4 @@ class HardAttention(Monotonic):
         return tuple(path)
 
     def spell(self, example: Example, path: Sequence[int]) -> Ids:
-        return tuple([action for action in path if action != STEP and action != END])
+        return tuple(action for action in path if action not in (STEP, END))

@@ -280,7 +280,7 @@ class PointerGenerator(Transducer[Memory, State]):
         return [(*example.target, END) for example in examples]
 
     def spell(self, example: Example, path: Sequence[int]) -> Ids:
-        return tuple(path[:-1] if END in path[-1:] else path)
+        return tuple(action for action in path if action != END)
 
     def counted(self, actions: Tensor) -> Tensor:
         return torch.ones_like(actions, dtype=torch.bool)
