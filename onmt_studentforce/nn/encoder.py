@@ -21,7 +21,7 @@ class Encoded(NamedTuple):
 
     packing: Packing
     states: Tensor  # (M, H)
-    finals: Tensor  # (2, layers, B, H), the last h and c
+    finals: Tensor  # (layers, 2, B, H), the last h and c
 
 
 class Encoder(nn.Module):
@@ -55,19 +55,16 @@ class Encoder(nn.Module):
 
     def _run_plain(self, plan: kernels.EncoderPlan) -> tuple[Tensor, Tensor]:
         packing, finals = plan.packing, []
-        states, last = self.embedding(packing.tensor(plan.ids)), packing.tensor(packing.last)
+        states = self.embedding(packing.tensor(plan.ids))
         for depth in range(self._shape[0]):
             inputs = states * plan.keep[depth - 1] if depth and plan.keep else states
             outputs, ends = [], []
-            for backward in range(self.directions):
-                layer, places = (
-                    self._layers[depth * self.directions + backward],
-                    plan.places(backward),
-                )
+            for way, places in enumerate(packing.places[: self.directions]):
+                layer = self._layers[depth * self.directions + way]
                 gates = layer.input(inputs[packing.tensor(places)])
-                h, c = run_lstm(gates, layer.recurrent.weight, packing)
+                h, end = run_lstm(gates, layer.recurrent.weight, packing)
                 outputs.append(h[packing.tensor(places.argsort())])
-                ends.append(torch.stack([h[last], c[last]]))
+                ends.append(end)
             states = torch.cat(outputs, 1)
             finals.append(torch.cat(ends, 2))
-        return states, torch.stack(finals, 1)
+        return states, torch.stack(finals)

@@ -18,9 +18,9 @@ def cell(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def run_lstm(inputs: Tensor, weight: Tensor, packing: Packing) -> tuple[Tensor, Tensor]:
-    """Every step's (h, c), each (N, H), from projected inputs (N, 4H) and a zero start.
+    """Every step's h (N, H), and each row's last h and c (2, R, H).
 
-    `weight` (4H, H) is the recurrent matrix.
+    It starts from zeros. `inputs` (N, 4H) are projected, and `weight` (4H, H) is recurrent.
     """
     if kernels.can_run(inputs):
         return kernels.run_lstm(inputs, weight, packing)
@@ -28,8 +28,9 @@ def run_lstm(inputs: Tensor, weight: Tensor, packing: Packing) -> tuple[Tensor, 
     states = []
     for x in inputs.split(packing.sizes):
         h, c = cell(x + h[: len(x)] @ weight.T, c[: len(x)])
-        states.append((h, c))
-    return torch.cat([h for h, _ in states]), torch.cat([c for _, c in states])
+        states.append(torch.stack([h, c]))
+    both = torch.cat(states, 1)
+    return both[0], both[:, packing.tensor(packing.last)]
 
 
 class Layer(nn.Module):

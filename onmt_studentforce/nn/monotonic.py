@@ -185,7 +185,7 @@ class Monotonic(Transducer[Memory, State]):
         noise: float = 0.0,
     ) -> Trace:
         packing = Packing([len(path) for path in paths], self.device)
-        previous = packing.of([(START, *path[:-1]) for path in paths])
+        actions, previous = packing.of(paths, START)
         is_student = students.numpy()[packing.row, packing.time]
         inputs = self._as_input(previous)
         if noise:
@@ -194,9 +194,7 @@ class Monotonic(Transducer[Memory, State]):
         if self._is_compiled():
             given = np.asarray(sources), previous.numpy(), inputs.numpy(), is_student
             probabilities, fed = self._compiled(memory).follow(packing, *given)
-            return Trace(
-                packing, packing.of(paths), packing.tensor(fed), probabilities, memory.keep
-            )
+            return Trace(packing, actions, packing.tensor(fed), probabilities, memory.keep)
 
         # With the inputs known, the whole decoder is one LSTM call.
         source, padded = torch.tensor(sources, device=self.device), packing.pad(previous)
@@ -215,7 +213,7 @@ class Monotonic(Transducer[Memory, State]):
         source = source[packing.tensor(packing.row)]
         steps = Steps(source, place, previous, inputs, h * memory.keep[source])
         probabilities = self._distribution(memory, steps, self._hidden(memory, steps))
-        return Trace(packing, packing.of(paths), inputs, probabilities, h)
+        return Trace(packing, actions, inputs, probabilities, h)
 
     def _unroll(
         self,

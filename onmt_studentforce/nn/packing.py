@@ -3,65 +3,72 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
+
+from onmt_studentforce.compiler import Array, kernel
+
+
+@kernel
+def _enumerate(lengths: Array, order: Array, first: Array) -> tuple[Array, Array, Array]:
+    """`bounds` and `last` of a packing, and its arrays with a number for each step."""
+    bounds, last = np.zeros(lengths.max() + 2, np.int64), np.empty_like(lengths)
+    steps, n = np.empty((6, lengths.sum()), np.int64), 0
+    bounds[1] = len(lengths)
+    for time in range(lengths.max()):
+        for rank, row in enumerate(order):
+            left = lengths[row] - 1 - time
+            if left < 0:
+                break
+            numbers = time, rank, row, bounds[time] + rank, first[row] + time, first[row] + left
+            for i, number in enumerate(numbers):
+                steps[i, n] = number
+            last[row], n = n, n + 1
+        bounds[time + 2] = len(lengths) + n
+    return bounds, last, steps
 
 
 class Packing:
-    """Holds step 0 of every row, then step 1 of the rows that have one, and so on.
+    """Holds step 0 of every row, then step 1 of the rows that have one, and so on: N in all.
 
     Within a step the longest row comes first, so the rows of each step are the first rows of the
     step before. All bookkeeping is on the CPU: a time loop never has to ask the device for a size.
     """
 
-    def __init__(self, lengths: Sequence[int] | NDArray[np.int64], device: torch.device) -> None:
-        self.device = device
-        self.lengths = np.asarray(lengths, dtype=np.int64)
-        self.order = np.argsort(-self.lengths, kind="stable")
-        live = np.arange(self.lengths.max())[:, None] < self.lengths[self.order]
-        self.time, self.rank = np.nonzero(live)
-        self.row = self.order[self.rank]
-        sizes = live.sum(1)
-        self._starts = sizes.cumsum() - sizes
-        self.sizes: list[int] = sizes.tolist()
-        self.starts: list[int] = self._starts.tolist()
-        self.rows, self.steps = len(lengths), len(sizes)
+    first: Array  # (R,) where each row would begin if the rows were laid end to end
+    places: Array  # (2, N) where each step would then lie, if rows run forward or backward
+    last: Array  # (R,) each row's last step
+    bounds: Array  # (T + 2,) where steps begin and end, in a tensor with R start states first
+    previous: Array  # (N,) the step before, in such a tensor
 
-    def tensor(self, array: NDArray[Any]) -> Tensor:
+    def __init__(self, lengths: Sequence[int] | Array, device: torch.device) -> None:
+        self.device = device
+        self.lengths = lengths = np.asarray(lengths, dtype=np.int64)
+        self.order, self.first = (-lengths).argsort(kind="stable"), lengths.cumsum() - lengths
+        self.bounds, self.last, steps = _enumerate(lengths, self.order, self.first)
+        (self.time, self.rank, self.row, self.previous), self.places = steps[:4], steps[4:]
+        self.rows, self.steps = len(lengths), len(self.bounds) - 2
+
+    def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
 
-    @cached_property
-    def first(self) -> NDArray[np.int64]:
-        """(R,) Where each row would begin if the rows were laid end to end."""
-        return self.lengths.cumsum() - self.lengths
-
-    @cached_property
-    def last(self) -> NDArray[np.int64]:
-        """(R,) The place of each row's last step."""
-        return self._starts[self.lengths - 1] + np.argsort(self.order)
-
-    @cached_property
-    def bounds(self) -> NDArray[np.int64]:
-        """(T + 2,) Where the steps begin and end, in a packed tensor with R start states first."""
-        return np.cumsum([0, self.rows, *self.sizes], dtype=np.int64)
-
-    @cached_property
-    def previous(self) -> NDArray[np.int64]:
-        """(N,) The place of the step before, in such a tensor."""
-        return self.bounds[self.time] + self.rank
+    @property
+    def sizes(self) -> list[int]:
+        """The number of rows in each step."""
+        return np.diff(self.bounds[1:]).tolist()
 
     @cached_property
     def _padded(self) -> Tensor:
         return self.tensor(self.row * self.steps + self.time)
 
-    def of(self, sequences: Sequence[Sequence[int]]) -> Tensor:
-        """Pack lists of ids: (N,)."""
+    def of(self, sequences: Sequence[Sequence[int]], start: int) -> tuple[Tensor, Tensor]:
+        """Pack lists of ids: (N,). Also the id before each, which at first is `start`."""
         flat = np.fromiter(chain.from_iterable(sequences), np.int64, len(self.row))
-        return self.tensor(flat[self.first[self.row] + self.time])
+        ids, before = flat.take(self.places[0]), flat.take(self.places[0] - 1)
+        before[: self.rows] = start
+        return self.tensor(ids), self.tensor(before)
 
     def pack(self, padded: Tensor) -> Tensor:
         """(R, T, ...) -> (N, ...)."""

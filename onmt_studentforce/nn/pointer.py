@@ -49,17 +49,15 @@ class Memory:
     first: NDArray[np.int64]  # (B,)
     lengths: NDArray[np.int64]  # (B,)
     ids: Tensor  # (M,), 0 where nothing can be copied
-    vectors: Tensor  # (M, 2 or 3, H): key, value, and the copy key unless it is the key
-    h: Tensor  # (layers, B, H)
-    c: Tensor
+    vectors: Tensor  # (M, 2H or 3H): key, value, and the copy key unless it is the key
+    owners: NDArray[np.int64]  # (B,) each one's place in `finals`
+    finals: Tensor  # (layers, 2, ..., H), the encoder's last h and c
     table: Tensor  # (targets, 4H), each embedding's term of the first layer's gates
-    bias: Tensor  # (targets,)
     width: int
 
     def select(self, examples: NDArray[np.int64]) -> "Memory":
-        index = torch.from_numpy(examples).to(self.ids.device)
-        h, c = self.h.index_select(1, index), self.c.index_select(1, index)
-        return replace(self, first=self.first[examples], lengths=self.lengths[examples], h=h, c=c)
+        first, lengths, owners = (x[examples] for x in (self.first, self.lengths, self.owners))
+        return replace(self, first=first, lengths=lengths, owners=owners)
 
     @cached_property
     def sources(self) -> Sources:
@@ -72,7 +70,7 @@ class Memory:
         ids, dtype = self.ids[places].masked_fill(past_end, 0), self.vectors.dtype
         keys, values, *copy_keys = (
             part.index_select(0, places.flatten()).unflatten(0, past.shape)
-            for part in self.vectors.unbind(1)
+            for part in self.vectors.split(self.finals.size(-1), 1)
         )
         return Sources(
             ids=ids,
@@ -122,7 +120,7 @@ class PointerGenerator(Transducer[Memory, State]):
 
     def encode(self, examples: Sequence[Example]) -> Memory:
         ids, is_tag, lengths = self._sources(examples)
-        packing, states, (h, c) = self.encoder(ids, lengths, self._dropout())
+        packing, states, finals = self.encoder(ids, lengths, self._dropout())
         maps = [self.attention_key, self.attention_value]
         maps += [] if self.settings.reuse_attention else [self.copy_key]
         vectors = linear(states, torch.cat([each.weight for each in maps]))
@@ -130,16 +128,16 @@ class PointerGenerator(Transducer[Memory, State]):
             first=packing.first,
             lengths=packing.lengths,
             ids=packing.tensor(ids * (~is_tag & (ids >= CONTROLS) & self.settings.copy_gate)),
-            vectors=vectors.unflatten(1, (len(maps), -1)),
-            h=h,
-            c=c,
+            vectors=vectors,
+            owners=np.arange(len(examples)),
+            finals=finals,
             table=self._layers[0].input(self._action_embeddings()),
-            bias=self.output.bias + torch.from_numpy(self._unused[0]).to(states),
             width=self._width(examples),
         )
 
     def start(self, memory: Memory, rows: Rows) -> State:
-        h, c = memory.h[:, rows.source], memory.c[:, rows.source]
+        owners = torch.from_numpy(memory.owners).to(self.device)
+        h, c = memory.finals[:, :, owners[rows.source]].unbind(1)
         zeros = torch.zeros_like(h[0])
         return State(zeros, self.counter.output(zeros), list(h), list(c))
 
@@ -183,7 +181,8 @@ class PointerGenerator(Transducer[Memory, State]):
         query = h if self.settings.reuse_attention else attended
         copy = (_batched_product(query, memory.sources.copy_keys.mT, rows) + no_copy).softmax(1)
         gate = self.copy_gate(attended).sigmoid() * copyable
-        written = (1 - gate) * torch.addmm(memory.bias, attended, self.output.weight.T).softmax(1)
+        logits = self.output(attended) + torch.from_numpy(self._unused).to(attended)
+        written = (1 - gate) * logits.softmax(1)
         written = nn.functional.pad(written, (0, memory.width - written.size(1)))
         return written.scatter_add(1, ids, gate * copy)
 
@@ -197,13 +196,15 @@ class PointerGenerator(Transducer[Memory, State]):
     ) -> Trace:
         packing = Packing([len(path) for path in paths], self.device)
         memory = memory.select(np.asarray(sources, dtype=np.int64)[packing.order])
-        gold = self._as_input(packing.of([(START, *path[:-1]) for path in paths]))
-        gold = add_noise(gold, gold != START, noise, UNKNOWN)
+        actions, previous = packing.of(paths, START)
+        gold = self._as_input(previous)
+        if noise:
+            gold = add_noise(gold, gold != START, noise, UNKNOWN)
         run = self._run_compiled if kernels.can_run(memory.table) else self._run_plain
         probabilities, h, inputs = run(
             memory, packing, gold, students, self._keep(len(gold), memory)
         )
-        return Trace(packing, packing.of(paths), inputs, probabilities, h)
+        return Trace(packing, actions, inputs, probabilities, h)
 
     def _keep(self, rows: int, memory: Memory) -> Tensor:
         shape = (len(self._layers), rows, self.settings.hidden)
@@ -220,8 +221,9 @@ class PointerGenerator(Transducer[Memory, State]):
         is_student = packing.pack(students.to(self.device))
         rows = self.rows(packing.rows)
         state, steps = self.start(memory, rows), []
-        for time, (start, size) in enumerate(zip(packing.starts, packing.sizes, strict=True)):
-            now, rows = slice(start, start + size), rows.select(slice(size))
+        now = slice(0)
+        for time, size in enumerate(packing.sizes):
+            now, rows = slice(now.stop, now.stop + size), rows.select(slice(size))
             state, inputs = select(state, slice(size)), gold[now]
             if time and any_student:
                 with torch.no_grad():
@@ -237,12 +239,14 @@ class PointerGenerator(Transducer[Memory, State]):
         self, memory: Memory, packing: Packing, gold: Tensor, students: Tensor, keep: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The same as `_run_plain`, as one autograd function."""
-        mode, inputs = self.counter.settings, gold.clone()
-        fed = keep.new_zeros(len(gold), mode.size * mode.has_input)
-        fed = self.counter.input(fed, packing.tensor(packing.time)[:, None])  # The kernel adds r.
-        is_student = students.numpy()[packing.row, packing.time]
-        steps = is_student, inputs.numpy(), keep.numpy(), fed.numpy()
-        return (*kernels.run_pointer(*self._compiled(memory, packing.bounds, *steps)), inputs)
+        mode, inputs = self.counter.settings, gold.numpy().copy()
+        fed = np.zeros((len(gold), mode.size * mode.has_input), np.float32)
+        if fed.size:  # The kernel adds r.
+            time = packing.tensor(packing.time)[:, None]
+            fed = self.counter.input(torch.from_numpy(fed), time).numpy()
+        steps = students.numpy()[packing.row, packing.time], inputs, keep.numpy(), fed
+        results = kernels.run_pointer(*self._compiled(memory, packing.bounds, *steps))
+        return (*results, torch.from_numpy(inputs))
 
     def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
         if not self._is_compiled() or self.training:
@@ -254,27 +258,25 @@ class PointerGenerator(Transducer[Memory, State]):
 
     def _compiled(
         self, memory: Memory, bounds: NDArray[np.int64], *steps: NDArray[Any]
-    ) -> tuple[kernels.PointerPlan, kernels.PointerWeights]:
-        counter, mode, size = self.counter, self.counter.settings, self.settings.hidden
-        sources, zeros = (memory.first, memory.lengths, memory.ids.numpy()), memory.table.new_zeros
-        plan = kernels.PointerPlan._make((bounds, *sources, *steps, memory.width))
-        upper = self._layers[1:]
+    ) -> tuple[kernels.PointerPlan, kernels.PointerParts]:
+        counter, mode, upper = self.counter, self.counter.settings, self._layers[1:]
+        sources = memory.first, memory.lengths, memory.owners, memory.ids.numpy()
+        plan = kernels.PointerPlan._make((bounds, *sources, *steps, self._unused[0], memory.width))
         below = [self.input_feed.weight, *(layer.input.weight for layer in upper)]
         recurrent = [layer.recurrent.weight for layer in self._layers]
-        weights = kernels.PointerWeights(
-            table=memory.table,
-            vectors=memory.vectors,
-            h=memory.h,
-            c=memory.c,
-            layers=torch.cat([torch.stack(below), torch.stack(recurrent)], 2),
-            biases=torch.stack([zeros(4 * size), *(layer.input.bias for layer in upper)]),
-            state=self.attention_state.weight,
-            output=torch.cat([self.output.weight, self.copy_gate.weight]),
-            output_bias=torch.cat([memory.bias, self.copy_gate.bias]),
-            read=counter.read.weight if mode.feeds_back else zeros(0, size),
-            write=counter.write.weight if mode.has_input else zeros(4 * size, 0),
+        return plan, kernels.PointerParts(
+            table=[memory.table],
+            vectors=[memory.vectors],
+            finals=[memory.finals],
+            below=below,
+            recurrent=recurrent,
+            biases=[layer.input.bias for layer in upper],
+            state=[self.attention_state.weight],
+            output=[self.output.weight, self.copy_gate.weight],
+            output_bias=[self.output.bias, self.copy_gate.bias],
+            read=[counter.read.weight] if mode.feeds_back else [],
+            write=[counter.write.weight] if mode.has_input else [],
         )
-        return plan, weights
 
     def gold_paths(self, examples: Sequence[Example], memory: Memory | None = None) -> list[Ids]:
         return [(*example.target, END) for example in examples]

@@ -60,7 +60,7 @@ def risk_loss(network: Network, examples: Sequence[Example], forcing: Forcing, c
         sources += [i] * len(new)
     students = forcing.draw(len(examples), max(map(len, paths)))
     trace = network.follow(memory, sources, paths, students[sources], forcing.noise)
-    scores = trace.packing.pad(trace.log_likelihoods()).sum(1)
+    scores = trace.packing.pad(trace.likelihoods().log()).sum(1)
     costs = [
         cost(network.spell(examples[i], path), examples[i].target)
         for i, path in zip(sources, paths, strict=True)

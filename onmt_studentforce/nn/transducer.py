@@ -52,9 +52,9 @@ class Trace(NamedTuple):
     probabilities: Tensor  # (N, A)
     states: Tensor  # (N, H) from which the counter is read, if there is one
 
-    def log_likelihoods(self) -> Tensor:
-        """(N,) The log-probability of each action of the paths."""
-        return (self.probabilities.gather(1, self.actions[:, None])[:, 0] + TINY).log()
+    def likelihoods(self) -> Tensor:
+        """(N,) The probability of each action of the paths; never 0."""
+        return self.probabilities.gather(1, self.actions[:, None]).view(-1) + TINY
 
 
 class Loss(NamedTuple):
@@ -170,11 +170,12 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
         trace = self.follow(
             self.encode(examples), range(len(paths)), paths, students, forcing.noise
         )
+        likelihoods = trace.likelihoods()
         return Loss(
-            main=-trace.log_likelihoods().sum(),
+            main=-likelihoods.log().sum(),
             hinge=self.hinge(trace),
             steps=len(trace.actions),
-            correct=(trace.probabilities.max(1).indices == trace.actions).sum(),
+            correct=(likelihoods >= trace.probabilities.detach().amax(1)).sum(),
             students=count_students(students),
         )
 

@@ -15,8 +15,8 @@ from onmt_studentforce.nn.kernels.lstm import cell, run_lstm
 from onmt_studentforce.nn.kernels.monotonic import MonotonicDecoder
 from onmt_studentforce.nn.kernels.monotonic_loops import Factors, Terms, Words
 from onmt_studentforce.nn.kernels.pointer import (
+    PointerParts,
     PointerPlan,
-    PointerWeights,
     pointer_stepper,
     run_pointer,
 )
@@ -27,8 +27,8 @@ __all__ = [
     "EncoderPlan",
     "Factors",
     "MonotonicDecoder",
+    "PointerParts",
     "PointerPlan",
-    "PointerWeights",
     "Terms",
     "Words",
     "can_run",

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from numpy import float32 as f32
 
 from onmt_studentforce.compiler import helper
-from onmt_studentforce.nn.kernels.rows import add, dot
-from onmt_studentforce.nn.kernels.vector import LANES, Pointer, load, shifted, store
+from onmt_studentforce.nn.kernels.rows import dot
+from onmt_studentforce.nn.kernels.vector import LANES, Pointer, full, load, shifted, store, total
 
 
 class Span(NamedTuple):
@@ -20,8 +20,16 @@ class Span(NamedTuple):
 @helper
 def score(out: Pointer, query: Pointer, vectors: Pointer, span: Span) -> None:
     """out[s] = query · vectors[s]."""
-    for s in range(span.length):
-        out[s] = dot(query, shifted(vectors, s * span.stride), span.size)
+    last, size = span.length - 1, span.size
+    for s in range(0, span.length, 3):  # Three at once; the last may be done twice.
+        t, u = min(s + 1, last), min(s + 2, last)
+        a = b = c = full(0.0)
+        for j in range(0, size, LANES):
+            asked = load(query, j, size)
+            a = a + asked * load(shifted(vectors, s * span.stride), j, size)
+            b = b + asked * load(shifted(vectors, t * span.stride), j, size)
+            c = c + asked * load(shifted(vectors, u * span.stride), j, size)
+        out[s], out[t], out[u] = total(a), total(b), total(c)
 
 
 @helper
@@ -37,8 +45,11 @@ def gather(out: Pointer, weights: Pointer, vectors: Pointer, span: Span) -> None
 @helper
 def scatter(vectors: Pointer, weights: Pointer, row: Pointer, span: Span) -> None:
     """vectors[s] += weights[s] · row."""
-    for s in range(span.length):
-        add(shifted(vectors, s * span.stride), weights[s], row, span.size)
+    for j in range(0, span.size, LANES):
+        part = load(row, j, span.size)
+        for s in range(span.length):
+            vector = shifted(vectors, s * span.stride)
+            store(vector, j, span.size, load(vector, j, span.size) + weights[s] * part)
 
 
 @helper

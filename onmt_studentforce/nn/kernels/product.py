@@ -11,9 +11,9 @@ import torch
 from numpy import int64 as i64
 from torch import Tensor
 
-from onmt_studentforce.compiler import Array, helper, kernel
+from onmt_studentforce.compiler import Array, inline, kernel
 from onmt_studentforce.nn.kernels.door import expect
-from onmt_studentforce.nn.kernels.rows import empty
+from onmt_studentforce.nn.kernels.rows import aligned, empty
 from onmt_studentforce.nn.kernels.tile import COLUMNS, ROWS, add_tile
 from onmt_studentforce.nn.kernels.vector import LANES, at, load, store, transpose
 
@@ -24,10 +24,7 @@ DEPTH = 256  # This many lines of a panel stay in the nearest caches.
 def _lay_out(lines: Array, transposed: bool) -> Array:
     matrices, (depth, columns) = len(lines), lines.shape[:0:-1] if transposed else lines.shape[1:]
     count = -(-columns // COLUMNS)
-    size = matrices * count * depth * COLUMNS
-    memory = np.empty(size + 16, np.float32)
-    start = -i64(memory.ctypes.data) % 64 // 4  # A vector that straddles cache lines is slow.
-    panels = memory[start : start + size].reshape(matrices, count, depth, COLUMNS)
+    panels = aligned(matrices * count * depth * COLUMNS).reshape(matrices, count, depth, COLUMNS)
     squares = depth - depth % LANES if transposed else 0
     for m, p in np.ndindex(matrices, count):
         first = p * COLUMNS
@@ -42,16 +39,14 @@ def _lay_out(lines: Array, transposed: bool) -> Array:
                 column = at(lines, (m, first, k))
                 for j in range(whole if k < squares else 0, width):
                     line[j] = column[j * depth]
-                for j in range(width, COLUMNS):
-                    line[j] = 0
             else:
-                for j in range(0, COLUMNS, LANES):
-                    store(line, j, COLUMNS, load(at(lines, (m, k, first)), j, width))
+                for j in range(0, width, LANES):
+                    store(line, j, width, load(at(lines, (m, k, first)), j, width))
     return panels
 
 
 def lay_out(matrices: Array) -> Array:
-    """Right factors (..., K, N) as panels (..., ⌈N / COLUMNS⌉, K, COLUMNS), padded with zeros."""
+    """Right factors (..., K, N) as panels (..., ⌈N / COLUMNS⌉, K, COLUMNS)."""
     if matrices.ndim == 2:
         return lay_out(matrices[None])[0]
     transposed = matrices.strides[1] < matrices.strides[2]
@@ -59,18 +54,27 @@ def lay_out(matrices: Array) -> Array:
     return _lay_out(np.ascontiguousarray(lines), transposed)
 
 
-@helper
-def _add_tiles(out: tuple[int, ...], left: tuple[int, ...], panels: Array, rows: int) -> None:
-    (to, out_row, columns), (source, left_row, left_step) = out, left
-    depth = panels.shape[1]
+@kernel
+def _add_tiles(
+    out: tuple[int, int, int, int], left: tuple[int, int, int, int], right: tuple[int, int, int]
+) -> None:
+    """Each is an address and strides in bytes, and then the sizes that it brings."""
+    (to, out_row, rows, columns), (source, left_row, left_step, depth) = out, left
+    panels, panel_step, line = right
     for k in range(0, depth, DEPTH):
-        for p in range(len(panels)):
-            panel = i64(panels.ctypes.data) + 4 * COLUMNS * (p * depth + k)
+        for p in range(-(-columns // COLUMNS)):
+            panel = panels + p * panel_step + k * line
             for i in range(0, rows, ROWS):
                 corner = to + i * out_row + 4 * COLUMNS * p
                 first = source + i * left_row + k * left_step
                 sizes = rows - i, min(DEPTH, depth - k), columns - p * COLUMNS
-                add_tile((corner, out_row, first, left_row, left_step, panel, *sizes))
+                add_tile((corner, out_row, first, left_row, left_step, panel, line, *sizes))
+
+
+@inline
+def _add(out: Array, left: Array, right: tuple[int, int, int]) -> None:
+    to = i64(out.ctypes.data), out.strides[0], *out.shape
+    _add_tiles(to, (i64(left.ctypes.data), *left.strides, left.shape[1]), right)
 
 
 @kernel
@@ -79,8 +83,13 @@ def add_product(out: Array, left: Array, panels: Array) -> None:
     rows, columns = out.shape
     if left.shape != (rows, panels.shape[1]) or len(panels) != -(-columns // COLUMNS):
         raise ValueError("the shapes of a product do not match")
-    to = i64(out.ctypes.data), out.strides[0], columns
-    _add_tiles(to, (i64(left.ctypes.data), *left.strides), panels, rows)
+    _add(out, left, (i64(panels.ctypes.data), 4 * COLUMNS * left.shape[1], 4 * COLUMNS))
+
+
+@kernel
+def _add_in_place(out: Array, left: Array, right: Array) -> None:
+    """The same, for a right factor with contiguous rows that is not laid out."""
+    _add(out, left, (i64(right.ctypes.data), 4 * COLUMNS, right.strides[0]))
 
 
 def product(left: Array, right: Array, start: Array | None = None) -> Array:
@@ -89,7 +98,10 @@ def product(left: Array, right: Array, start: Array | None = None) -> Array:
     expect("the right factor", right, len(right), right.shape[-1])
     out = empty(len(left), right.shape[1])
     out[:] = 0 if start is None else start
-    add_product(out, left, lay_out(right))
+    if right.strides[1] == right.itemsize:
+        _add_in_place(out, left, right)
+    else:
+        add_product(out, left, lay_out(right))
     return out
 
 
@@ -104,7 +116,7 @@ class _Linear(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> Any:
         inputs, weight = (x.numpy() for x in ctx.saved_tensors)
         d = gradient.numpy()
-        d_bias = gradient.sum(0) if ctx.needs_input_grad[2] else None
+        d_bias = torch.from_numpy(d.sum(0)) if ctx.needs_input_grad[2] else None
         return torch.from_numpy(product(d, weight)), torch.from_numpy(product(d.T, inputs)), d_bias
 
 

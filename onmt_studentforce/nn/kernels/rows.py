@@ -1,7 +1,8 @@
 """Arithmetic on single rows of n numbers, for the time loops to call."""
 
+import math
+
 import numpy as np
-import torch
 from numpy import float32 as f32
 
 from onmt_studentforce.compiler import Array, helper, inline, kernel
@@ -23,13 +24,21 @@ from onmt_studentforce.nn.kernels.vector import (
 ZERO, ONE = f32(0), f32(1)
 
 
+@kernel
+def aligned(count: int) -> Array:
+    """Memory that begins at a cache line, as a vector that straddles two is slow."""
+    memory = np.empty(count + 16, np.float32)
+    start = -np.int64(memory.ctypes.data) % 64 // 4
+    return memory[start : start + count]
+
+
 def empty(*shape: int) -> Array:
-    """Torch's memory begins at a cache line, and a vector that straddles two is slow."""
-    return torch.empty(shape, dtype=torch.float32).numpy()
+    return aligned(math.prod(shape)).reshape(shape)
 
 
 def zeros(*shape: int) -> Array:
-    return torch.zeros(shape, dtype=torch.float32).numpy()
+    (array := empty(*shape)).fill(0)
+    return array
 
 
 @inline

@@ -27,7 +27,7 @@ COLUMNS = LANES * VECTORS
 
 
 def _emit(builder: Any, vectors: int, arguments: Any) -> None:
-    out, out_row, left, left_row, left_step, panel, rows, depth, columns = arguments
+    out, out_row, left, left_row, left_step, panel, panel_line, rows, depth, columns = arguments
 
     def at(address: Any, index: Any, stride: Any, kind: Any) -> Any:
         return builder.inttoptr(builder.add(address, builder.mul(index, stride)), kind.as_pointer())
@@ -49,8 +49,10 @@ def _emit(builder: Any, vectors: int, arguments: Any) -> None:
         for key, place in places.items()
     }
     with cgutils.for_range(builder, depth) as loop:
-        line = at(panel, loop.index, INDEX(4 * COLUMNS), REGISTER)
-        right = [builder.load(builder.gep(line, [INDEX(j)]), align=4) for j in range(vectors)]
+        line = at(panel, loop.index, panel_line, REGISTER)
+        right = [builder.load(builder.gep(line, [INDEX(j)]), align=4) for j in range(vectors - 1)]
+        line = builder.bitcast(line, number.as_pointer())
+        right.append(emit_load(builder, line, INDEX(len(right) * LANES), columns))
         for i in range(ROWS):
             factor = emit_splat(builder, builder.load(at(lefts[i], loop.index, left_step, number)))
             for j in range(vectors):
@@ -65,7 +67,7 @@ def add_tile(context: Any, arguments: Any) -> Any:
     """Add left (rows, depth) @ panel (depth, COLUMNS) to out (rows, columns).
 
     The arguments are one tuple: out's address and row stride, left's address and two strides,
-    the panel's address, rows, depth and columns. Rows and columns past the tile's are left alone.
+    the panel's address and stride, rows, depth and columns. Nothing past the tile is touched.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -80,4 +82,4 @@ def add_tile(context: Any, arguments: Any) -> Any:
             builder.branch(done)
         builder.position_at_end(done)
 
-    return types.void(types.UniTuple(types.int64, 9)), generate
+    return types.void(types.UniTuple(types.int64, 10)), generate
