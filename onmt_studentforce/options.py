@@ -130,7 +130,8 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     "weight_shrink": (
         _number(float, 0, "a number from 0 up"),
         "D",
-        "Decoupled weight decay, as in AdamW. (default: by the model and the amount of data)",
+        "Decoupled weight decay, as in AdamW. (default: 0 for a stock decoder; for ours, by the "
+        "model and the amount of data)",
     ),
     "unseen_rate": (
         probability,
@@ -258,7 +259,7 @@ def check_effect(options: Options, given: Collection[str]) -> None:
         "counter_gamma": (counter.has_hinge, "-counter u or s"),
         "counter_step": (counter.has_hinge or counter.mode == "i", "-counter i, u or s"),
     }
-    for name in "tag_prefix", "unseen_rate", "weight_shrink", "risk_samples":
+    for name in "tag_prefix", "unseen_rate", "risk_samples":
         needs[name] = bool(kind), f"-decoder_type {ANY_KIND}"
     for name in (name for entry in KINDS.values() for name in entry.options):
         # Those that are the host's too are its decoders' own affair.

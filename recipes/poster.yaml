@@ -6,7 +6,6 @@ sizes: [low]
 seeds: 5
 added:
   - {counter: s}
-  - {counter: s, counter_gamma: 1}
 systems:
   poster:
     options:

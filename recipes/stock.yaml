@@ -21,12 +21,19 @@ systems:
       medium: {learning_rate: 0.008, batch_size: 32, bucket_size: 1000, train_steps: 2000, valid_steps: 500, start_decay_steps: 1200, decay_steps: 250}
       high: {learning_rate: 0.004, batch_size: 64, bucket_size: 10000, train_steps: 6000, valid_steps: 1000, start_decay_steps: 3600, decay_steps: 750}
     added:
-      - {student_forcing: 0.3}
-      - {student_noise: 0.3}
-      - {counter: s}
-      - {made_up_rate: 0.9}
-      - {made_up_rate: 0.9, student_noise: 0.3}
-      - {made_up_rate: 0.9, student_noise: 0.3, counter: s}
+      low:
+        - {student_forcing: 0.3}
+        - {student_noise: 0.3}
+        - {counter: s}
+        - {made_up_rate: 0.7}
+        - {made_up_rate: 0.7, weight_shrink: 0.2}
+        - {made_up_rate: 0.7, weight_shrink: 0.2, counter: s}
+      medium: &medium
+        - {student_forcing: 0.3}
+        - {counter: s}
+        - {made_up_rate: 0.6}
+        - {made_up_rate: 0.6, weight_shrink: 0.1}
+      high: *medium
     beam_size: 1
     seconds: {low: 25, medium: 60, high: 300} # for a run on one core, for --dry-run
   transformer:
@@ -56,10 +63,16 @@ systems:
       medium: {bucket_size: 1000, train_steps: 2400, valid_steps: 600, start_decay_steps: 1700, decay_steps: 250}
       high: {bucket_size: 10000, train_steps: 10000, valid_steps: 1000, start_decay_steps: 7000, decay_steps: 1000}
     added:
-      - {student_forcing: 0.3}
-      - {student_noise: 0.3}
-      - {made_up_rate: 0.9}
-      - {made_up_rate: 0.9, student_noise: 0.3}
+      low:
+        - {student_forcing: 0.3}
+        - {student_noise: 0.3}
+        - {made_up_rate: 0.7}
+        - {made_up_rate: 0.7, weight_shrink: 0.2}
+      medium: &parallel
+        - {student_forcing: 0.3}
+        - {made_up_rate: 0.6}
+        - {made_up_rate: 0.6, weight_shrink: 0.1}
+      high: *parallel
     beam_size: 1
     seconds: {low: 30, medium: 70, high: 300}
   subword-lstm:

@@ -8,10 +8,12 @@ from importlib import import_module
 
 from onmt_studentforce.cli.parser import parse_arguments
 from onmt_studentforce.errors import InputError
+from onmt_studentforce.process import collect_seldom
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse_arguments(sys.argv[1:] if arguments is None else arguments)
+    collect_seldom()
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

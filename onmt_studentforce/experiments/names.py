@@ -13,7 +13,7 @@ _SYSTEMS = {
     "transformer": "stock Transformer",
     "subword-lstm": "stock LSTM on subwords",
 }
-_OPTIONS = {"made_up_rate": "made-up pairs", "counter_gamma": "γ"}
+_OPTIONS = {"made_up_rate": "made-up pairs", "counter_gamma": "γ", "weight_shrink": "weight decay"}
 _MODES = {
     "n": "no counter",
     "i": "a growing input",

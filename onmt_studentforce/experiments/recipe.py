@@ -192,13 +192,16 @@ def _changes(settings: Sequence[str]) -> Options:
     return changes
 
 
+def _for_size(values: Any, size: str) -> Any:
+    """A recipe has one list, or one for each size."""
+    return values.get(size, []) if isinstance(values, dict) and values.keys() <= {*ROWS} else values
+
+
 def _datasets(
     usual: Any, narrowing: Narrowing, sizes: Sequence[str], sources: Sources
 ) -> Iterator[tuple[str, str]]:
-    """A recipe has one list of languages, or one for each size."""
     for size in sizes:
-        listed = usual.get(size, []) if isinstance(usual, dict) else usual
-        for language in _listed(narrowing.languages or listed):
+        for language in _listed(narrowing.languages or _for_size(usual, size)):
             if size == "high" or not sources.has_sentences(language):
                 yield size, language
 
@@ -252,7 +255,9 @@ def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) ->
         scale = stages[-1]["train_steps"] / _stages(system, size, rows, {})[-1]["train_steps"]
         seconds = system.get("seconds", {}).get(size, math.nan) * scale
         rest = tuple(stages), system.get("beam_size", 5), data, spell(changes), seconds, finders
-        variants = _variants(system.get("added", recipe.get("added", [])), narrowing)
+        variants = _variants(
+            _for_size(system.get("added", recipe.get("added", [])), size), narrowing
+        )
         runs += [
             Run(name, language, size, p, mode, seed, *rest, added, system.get("pieces", 0))
             for p, mode, added, seed in product(shares, modes, variants, seeds)

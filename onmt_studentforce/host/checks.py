@@ -56,8 +56,8 @@ def check(opt: Any, model_opt: Any) -> None:
 
 
 def _methods(opt: Any) -> str:
-    if OPTIONS.keys() & vars(opt) == {"made_up_rate"}:
-        return "-made_up_rate"
+    if (used := OPTIONS.keys() & vars(opt)) <= {"made_up_rate", "weight_shrink"} and used:
+        return f"-{min(used)}"
     return "student forcing or the counter"
 
 
@@ -72,6 +72,10 @@ def _check_stock_decoder(opt: Any, model_opt: Any, subject: str) -> None:
     _refuse(f"{subject} on the stock {kind} decoder", [model_opt], ["copy_attn"])
     if vars(opt).get("made_up_rate"):  # A new stem has no features or alignment.
         _refuse("-made_up_rate", [opt], ["n_src_feats", "lambda_align"])
+    # The others' usual rate of 1 would wipe the weights out, or they keep a copy of the weights.
+    optimizer = (opt if opt.reset_optim in ("all", "keep_states") else model_opt).optim
+    if vars(opt).get("weight_shrink") and optimizer != "adam":
+        raise InputError(f"-weight_shrink on a stock decoder needs -optim adam, not {optimizer}")
     if model_opt.rnn_type == "SRU":
         raise InputError(f"{subject} cannot be combined with -rnn_type SRU")
     if opt.world_size > 1 and opt.parallel_mode == "tensor_parallel":

@@ -23,6 +23,7 @@ from onmt.utils.parse import ArgumentParser
 from onmt_studentforce.host import log, options, registry
 from onmt_studentforce.host.settle import settle
 from onmt_studentforce.options import counter_settings
+from onmt_studentforce.process import collect_seldom
 
 Host = Callable[..., Any]
 
@@ -81,6 +82,7 @@ def _init_train(host: Host, opt: Any) -> Any:
 def _build_base_model(host: Host, model_opt: Any, vocabs: Any) -> Any:
     if not options.has_our_decoder(model_opt):
         return host(model_opt, vocabs)
+    collect_seldom()
     from onmt_studentforce.host.model import HostModel
 
     return HostModel.from_opt(model_opt, vocabs)
@@ -149,13 +151,15 @@ def _build_trainer(
         return Adapter(opt, model, vocabs, optim, model_saver)
     trainer = host(opt, device_id, model, vocabs, optim, model_saver=model_saver)
     if options.uses_plugin(opt):
-        from onmt_studentforce.host.stock_training import ForcedTraining
+        from onmt_studentforce.host.stock_training import ForcedTraining, shrink_weights
 
         forced, reports = ForcedTraining(trainer, opt, vocabs), trainer.report_manager
         model.forward = forced.forward
         reports._report_training = functools.partial(forced.report, reports._report_training)
         if counter_settings(vars(opt)).has_hinge:
             trainer.train_loss.register_forward_hook(forced.add_hinge)
+        if decay := vars(opt).get("weight_shrink"):
+            optim._optimizer.register_step_pre_hook(functools.partial(shrink_weights, decay))
     return trainer
 
 

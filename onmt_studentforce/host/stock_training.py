@@ -1,4 +1,4 @@
-"""Student forcing and the hinge in the host's own trainer, for the host's own decoders."""
+"""Student forcing, the hinge and weight decay in the host's trainer, for its own decoders."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -103,6 +103,14 @@ class ForcedTraining:
         hinge = self.model.decoder.counter.hinge(attention["counter"].float(), counted)
         self.tally.add("hinge", hinge.item(), statistics.n_words)
         return loss + hinge, statistics
+
+
+@torch.no_grad()
+def shrink_weights(decay: float, optimizer: torch.optim.Optimizer, *_: Any) -> None:
+    """Before a step, this makes Adam into AdamW. Biases and the scales of norms are spared."""
+    for group in optimizer.param_groups:
+        matrices = [w for w in group["params"] if w.dim() > 1 and w.grad is not None]
+        torch._foreach_mul_(matrices, 1 - decay * group["lr"])
 
 
 @contextmanager

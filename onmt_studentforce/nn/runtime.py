@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from onmt_studentforce.process import keep_freed_memory
+
 
 def flush_denormals() -> None:
     """They are slow. This holds for the calling thread alone."""
@@ -26,6 +28,7 @@ def small_network_mode() -> Iterator[None]:
     if "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(1)
     flush_denormals()
+    keep_freed_memory()
     try:
         yield
     finally:

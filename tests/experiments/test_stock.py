@@ -46,7 +46,7 @@ def test_a_stock_run_learns_a_table(tmp_path):
     changes = [*SMALL, "train_steps=240", "valid_steps=120"]
     run = planned(table=paths, systems=["lstm"], sizes=["low"], set=changes)[-1]
     result, details = execute(Trial.of(run, list(map(read_table, paths))))
-    assert result.added == "counter=s made_up_rate=0.9 student_noise=0.3" and result.bleu is None
+    assert result.added == "counter=s made_up_rate=0.7 weight_shrink=0.2" and result.bleu is None
     assert [step for step, _ in details["dev_accuracies"]] == [120, 240]
     assert result.normalized_edit_distance < 0.35
 

@@ -1,8 +1,9 @@
-"""Student noise and made-up pairs on the host's own decoders. docs/pipeline.md cites these."""
+"""Noise, made-up pairs and weight decay on stock decoders. docs/pipeline.md cites these."""
 
 import re
 
 import pytest
+import torch
 import yaml
 from commands import STILL, TINY, TRANSFORMER, checkpoint, run, same_weights, stock_corpus, train
 from onmt.utils.loss import LossCompute
@@ -98,6 +99,20 @@ def test_made_up_pairs_need_a_shared_spelling(tmp_path, change):
     targets.write_text(change(targets.read_text()))
     with pytest.raises(InputError, match="-made_up_rate needs sources and targets that share"):
         train(tmp_path, TINY, "-made_up_rate 0.5")
+
+
+@pytest.mark.parametrize("flags", ["-freeze_word_vecs_enc", TRANSFORMER])
+def test_weight_shrink_takes_its_share_of_each_trained_matrix(tmp_path, flags):
+    stock_corpus(tmp_path)
+    runs = {"start": (0, 0), "plain": (0.01, 0), "shrunk": (0.01, 5)}
+    for name, (rate, decay) in runs.items():
+        more = f"-optim adam -learning_rate {rate} -weight_shrink {decay}"
+        train(tmp_path, TINY, flags, STILL, more, name=name)
+    start, plain, shrunk = (checkpoint(tmp_path / f"{name}_step_1.pt")["model"] for name in runs)
+    for name, weight in start.items():
+        is_shrunk = weight.dim() > 1 and not weight.equal(plain[name])
+        torch.testing.assert_close(plain[name] - shrunk[name], 0.05 * weight * is_shrunk)
+    assert not same_weights(tmp_path / "plain_step_1.pt", tmp_path / "shrunk_step_1.pt")
 
 
 def test_the_recommended_lines_with_a_data_worker(tmp_path):

@@ -51,6 +51,7 @@ def test_a_near_miss_in_a_config_is_refused_and_other_unknown_keys_are_not(tmp_p
         ("-counter f -counter_gamma 50", "-counter_gamma has no effect"),
         ("-counter_step 0.1", "-counter_step has no effect"),
         ("-tag_prefix @", "-tag_prefix has no effect"),
+        ("-weight_shrink 0.1 -optim sgd", "needs -optim adam, not sgd"),
         ("-risk_samples 5", "-risk_samples has no effect"),
         ("-student_forcing_unit symbol", "-student_forcing_unit has no effect"),
         ("-student_forcing 0 -student_forcing_steps 5", "-student_forcing_steps has no effect"),
