@@ -50,9 +50,7 @@ def measure(task: tuple[Sources, str, str, str]) -> float:
         train_member(job := replace(job, settings=settings))
         if change == SECOND_STAGE:
             trained = stages.rows
-            (job,) = second_jobs(
-                [job], choose([job])[0], Path(folder, "whole"), stages.lessons(trained)
-            )
+            (job,) = second_jobs([job], Path(folder, "whole"), stages.lessons(trained))
             train_member(job)
         members, weights = choose([job])
     model = Inflector(replace(stages.description(trained), members=members), weights)

@@ -6,17 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
 from typing import Any, TypeVar
 
 import loky
 
+from onmt_studentforce.process import collect_seldom
+
 Job = TypeVar("Job")
-# glibc would otherwise hand each step's memory back to the system, and fault it in again.
-ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-}
 
 
 def cores() -> int:
@@ -26,6 +23,7 @@ def cores() -> int:
 def _serve(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_seldom()
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -36,7 +34,8 @@ def _serve(parent: int) -> None:
 
 
 def _worker() -> Any:
-    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=ENVIRONMENT)
+    one_thread = {"OMP_NUM_THREADS": "1"}
+    return loky.ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=one_thread)
 
 
 class Workers:
@@ -61,15 +60,20 @@ class Workers:
         function: Callable[[Job], Any],
         work: Sequence[Job],
         tick: Callable[[], None] = lambda: None,
+        is_ready: Callable[[Job], bool] = lambda _: True,
     ) -> Generator[tuple[Job, "Future[Any]"], None, None]:
-        """Yield each job with its finished future, and call `tick` twice a second meanwhile."""
-        waiting = list(reversed(work))
+        """Yield each job with its finished future, and call `tick` twice a second meanwhile.
+
+        A job that waits for earlier ones is passed over until it `is_ready`.
+        """
+        waiting = dict(enumerate(work))
         running: dict[Future[Any], tuple[Job, Any]] = {}
         with self:
             try:
                 while waiting or running:
-                    while waiting and len(running) < self._at_once:
-                        job, worker = waiting.pop(), self._idle.pop() if self._idle else _worker()
+                    ready = (i for i, job in waiting.items() if is_ready(job))
+                    for i in list(islice(ready, self._at_once - len(running))):
+                        job, worker = waiting.pop(i), self._idle.pop() if self._idle else _worker()
                         running[worker.submit(function, job)] = job, worker
                     for future in wait(running, 0.5, FIRST_COMPLETED).done:
                         job, worker = running.pop(future)

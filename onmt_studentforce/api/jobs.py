@@ -78,18 +78,14 @@ def first_jobs(
     ]
 
 
-def second_jobs(
-    first: Sequence[Job], chosen: Sequence[Member], folder: Path, lessons: Lessons
-) -> list[Job]:
-    """The `chosen` networks go on with other rows, and no dev rows, for a third more steps."""
-    by_name, corpus, jobs = {job.name: job for job in first}, lessons.corpora(), []
-    for member in chosen:
-        job = by_name[member.name]
-        settings = replace(job.settings, train_steps=member.step + job.settings.train_steps // 3)
-        train = corpus(job.slot, job.backward)
-        jobs.append(
-            replace(job, settings=settings, train=train, dev=[], folder=folder, start=job.path)
-        )
+def second_jobs(first: Sequence[Job], folder: Path, lessons: Lessons) -> list[Job]:
+    """Each slot's best network goes on with other rows, and no dev rows, for a third more steps."""
+    corpus, jobs = lessons.corpora(), []
+    for slot, job in {job.slot: job for job in first}.items():
+        settings = replace(job.settings, train_steps=job.settings.train_steps // 3)
+        rivals = [each for each in first if each.slot == slot]
+        train = corpus(slot, job.backward)
+        jobs.append(Job(slot, slot, job.backward, settings, train, [], folder, rivals))
     return jobs
 
 
@@ -121,7 +117,7 @@ class Publisher:
     def __call__(self, statuses: Sequence[Status]) -> None:
         started = [
             pair
-            for pair in zip(self.jobs, statuses, strict=True)
+            for pair in zip(self.jobs, statuses, strict=False)  # Later jobs do not count.
             if pair[1].accuracy is not None and pair[0].slot != FROM_FORMS
         ]
         leading = sorted(started, key=lambda pair: pair[1].accuracy or 0)[-1:]
@@ -145,7 +141,7 @@ def run_jobs(
 
     pending = [job for job in jobs if not job.status().done]
     try:
-        with closing(workers.run(train_member, pending, tick)) as outcomes:
+        with closing(workers.run(train_member, pending, tick, Job.is_ready)) as outcomes:
             for _, future in outcomes:
                 future.result()
     except BrokenProcessPool:

@@ -100,7 +100,11 @@ class Stages:
             self.description(split.train),
             self.jobs(self.plan, split, runs, self.lessons(split.train)),
         )
-        self.console.run(work, Publisher(preview, description, work) if preview else None)
+        whole = []
+        if len(split.train) < len(self.rows) < SMALL_TABLE:
+            self.console.say(f"Each network is scored, and then learns all {len(self.rows)} rows.")
+            whole = second_jobs(work, runs / "whole", self.lessons(self.rows))
+        self.console.run(work + whole, Publisher(preview, description, work) if preview else None)
         from onmt_studentforce.api.finish import attest, scored, try_out, weighed
 
         members, weights = choose(work)
@@ -114,14 +118,8 @@ class Stages:
             quick = replace(self.plan, effort="quick", student_forcing=self.plan.one_share())
             for fold, model in zip(folds, self.fold_models(quick, folds, runs), strict=True):
                 outcomes += try_out(*model, fold)
-        if len(split.train) < len(self.rows) < SMALL_TABLE:
-            self.console.say(
-                f"The dev rows are scored. Training goes on with all {len(self.rows)} rows."
-            )
-            self.console.run(
-                work := second_jobs(work, members, runs / "whole", self.lessons(self.rows))
-            )
-            later, weights = choose(work)
+        if whole:
+            later, weights = choose(whole)
             members = [
                 replace(new, dev_accuracy=old.dev_accuracy, weight=old.weight)
                 for old, new in zip(description.members, later, strict=True)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -45,7 +46,8 @@ class Job:
     train: Corpus
     dev: list[Pair]
     folder: Path
-    start: Path | None = None  # the file of a job on other rows, to go on from
+    # Jobs on other rows. The best of them goes on here, for `settings.train_steps` more steps.
+    after: Sequence["Job"] = ()
 
     @property
     def path(self) -> Path:
@@ -56,6 +58,9 @@ class Job:
             return Status()
         with safetensors.safe_open(self.path, "numpy") as file:
             return Status(*json.loads(file.metadata()["status"]))
+
+    def is_ready(self) -> bool:
+        return all(job.status().done for job in self.after)
 
     def result(self) -> tuple[Member, bytes] | None:
         """The network to use so far, and the content of its weights file."""
@@ -94,8 +99,10 @@ def train_member(job: Job) -> None:
     # Where equal paths are open to them, two networks settle on different ones.
     member = replace(member, alone=KINDS[settings.model.kind].chooses_paths)
     network, kept = new_network(settings, vocabulary), dict[str, Any]()
-    if job.start:
-        before, kept = _read_kept(job.start, "torch")
+    if job.after:
+        starts = (_read_kept(each.path, "torch") for each in job.after)
+        before, kept = max(starts, key=lambda start: start[0].dev_accuracy)
+        settings = replace(settings, train_steps=before.step + settings.train_steps)
         inherit(network, kept, Vocabulary(**before.symbols))
         member = replace(before, symbols=symbols)
     learner = Learner(settings, network)

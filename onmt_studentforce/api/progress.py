@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -10,7 +11,7 @@ from onmt_studentforce.api.member import Job, Status
 
 class Progress:
     def __init__(self, jobs: Sequence[Job], shown: bool) -> None:
-        self._jobs, self._shown, self._quarters = jobs, shown, dict[str, int]()
+        self._jobs, self._shown, self._quarters = jobs, shown, dict[Path, int]()
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         on_terminal = shown and sys.stderr.isatty()
         self._bar = tqdm(total=1.0, bar_format=layout, smoothing=0, disable=not on_terminal)
@@ -25,12 +26,12 @@ class Progress:
         self._bar.refresh()
         for job, (share, accuracy, done) in zip(self._jobs, statuses, strict=True):
             quarter = 4 if done else min(int(4 * share), 3)
-            if accuracy is None or quarter <= self._quarters.get(job.name, 0):
+            if accuracy is None or quarter <= self._quarters.get(job.path, 0):
                 continue
-            self._quarters[job.name] = quarter
+            self._quarters[job.path] = quarter
             if done or self._bar.disable:
                 state = "done" if done else f"{share:.0%}"
-                score = "" if job.start else f", dev accuracy {accuracy:.1f}%"
+                score = " with all rows" if job.after else f", dev accuracy {accuracy:.1f}%"
                 self.say(f"{job.name}: {state}{score}")
 
     def close(self) -> None:
