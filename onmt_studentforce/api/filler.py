@@ -17,7 +17,9 @@ from onmt_studentforce.tables.output import Change, check_output, write_rows, wr
 from onmt_studentforce.tables.reading import list_lines
 from onmt_studentforce.tables.rows import Row
 from onmt_studentforce.tables.sources import Grid, is_workbook
+from onmt_studentforce.tables.spelling import Spelling
 from onmt_studentforce.tables.table import TableStream
+from onmt_studentforce.tasks.known_forms import KnownForms
 
 CHUNK = 10_000
 MOST_NOTICES = 50
@@ -47,23 +49,29 @@ class FillOptions:
             raise InputError(f"--guesses {self.guesses} needs a file of its own")
 
 
+def _survey(model: Inflector, table: TableStream) -> tuple[KnownForms, Spelling, bool]:
+    """Check every row. Returns the given forms, how the table spells, and whether it has gaps."""
+    has_gaps, sample = False, list[Row]()
+
+    def checked() -> Iterator[Row]:
+        nonlocal has_gaps
+        for _, rows in table:
+            model.check(rows, table.name)
+            has_gaps |= any(row.is_gap for row in rows)
+            if len(sample) < CHUNK:
+                sample.extend(row for row in rows if not (row.lemma + row.form).isascii())
+            yield from rows
+
+    return model.known_forms(checked()), model.spelling(sample), has_gaps
+
+
 class Filler:
     def __init__(
         self, model: Inflector, table: TableStream, options: FillOptions, marks: bool = False
     ) -> None:
         """Reads the whole table, to check it. With `marks`, a workbook shows what is guessed."""
         self._model, self._table, self.options = model, table, options
-        self.has_gaps, sample = False, list[Row]()
-
-        def survey() -> Iterator[Row]:
-            for _, rows in table:
-                model.check(rows, table.name)
-                self.has_gaps |= any(row.is_gap for row in rows)
-                if len(sample) < CHUNK:
-                    sample.extend(row for row in rows if not (row.lemma + row.form).isascii())
-                yield from rows
-
-        self._known, self._spelling = model.known_forms(survey()), model.spelling(sample)
+        self._known, self._spelling, self.has_gaps = _survey(model, table)
         n_best, trained = options.n_best or int(options.confidence), model.description.reading
         self._entries = Entries.of(table, trained, options.output, n_best or 1)
         self._entries = None if options.confidence else self._entries

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -56,6 +57,7 @@ class EditTransducer(Monotonic):
     def moves(self, actions: Tensor) -> Tensor:
         return (actions == COPY) | (actions == DELETE) | (actions >= self.alphabet.targets)
 
+    @cached_property
     def _barred(self) -> Array:
         barred, targets = np.zeros((3, self.actions), np.float32), self.alphabet.targets
         barred[:, :targets] = self._unused

@@ -1,6 +1,7 @@
 """Hard monotonic attention (Aharoni and Goldberg 2017), with Makarov et al.'s (2017) copy gate."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -41,6 +42,7 @@ class HardAttention(Monotonic):
     def moves(self, actions: Tensor) -> Tensor:
         return actions == STEP
 
+    @cached_property
     def _barred(self) -> Array:
         barred = self._unused.repeat(3, 0)
         barred[AT_END, STEP] = NEVER

@@ -89,6 +89,7 @@ class Monotonic(Transducer[Memory, State]):
     def moves(self, actions: Tensor) -> Tensor:
         """Which actions advance the pointer."""
 
+    @property
     @abstractmethod
     def _barred(self) -> Array:
         """(3, A) For each kind of place, NEVER at the actions that are not allowed there."""
@@ -114,7 +115,7 @@ class Monotonic(Transducer[Memory, State]):
     def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
         """The next action's probabilities (R, A)."""
         weight, bias = self._output_layer()
-        barred = torch.from_numpy(self._barred()).to(bias)[memory.rules[steps.place]]
+        barred = torch.from_numpy(self._barred).to(bias)[memory.rules[steps.place]]
         return torch.addmm(bias + barred, hidden, weight.T).softmax(1)
 
     def _output_layer(self) -> tuple[Tensor, Tensor]:
@@ -257,7 +258,7 @@ class Monotonic(Transducer[Memory, State]):
             first=memory.first.numpy(),
             symbols=memory.symbols.numpy(),
             rules=memory.rules.numpy(),
-            barred=self._barred(),
+            barred=self._barred,
             moves=self._moving,
             tags=memory.tag_bounds.numpy() * bool(attention),
             heads=TAG_HEADS * bool(attention),

@@ -131,7 +131,7 @@ class Transducer(nn.Module, ABC, Generic[Memory, State]):
         """Which actions the counter's hinge applies to."""
 
     def study(self, examples: Sequence[Example]) -> None:
-        """Learn, before training, what needs no gradients."""
+        """Learn, before training, what needs no gradients. What decoding needs goes in buffers."""
 
     def stepper(self, examples: Sequence[Example], width: int) -> Stepper:
         """A function that takes a step for search, and returns the probabilities (R, A).

@@ -50,8 +50,8 @@ def fit(
     seed = settings.seed if settings.seed >= 0 else Random().getrandbits(62)
     stream = Batches(train, settings, seed, learner.step)
     augment = Augmenter(train, settings.made_up_rate, settings.unseen_rate)
-    for network in {learner.network, learner.averaged}:
-        network.study(train.examples)
+    learner.network.study(train.examples)
+    learner.averaged.load_state_dict(dict(learner.network.named_buffers()), strict=False)
     with small_network_mode():
         while not learner.finished:
             # Each step has its own seed, so a resumed run draws what an unbroken one would.
