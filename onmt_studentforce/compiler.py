@@ -17,7 +17,7 @@ Array = NDArray[Any]
 _SOURCES = (
     "compiler.py",
     *(f"symbols/{name}.py" for name in ("vocabulary", "costs", "expert")),
-    "nn/constants.py",
+    *(f"nn/{name}.py" for name in ("constants", "dropout", "packing")),
     "nn/kernels/*.py",
 )
 # These two are for kernels to call, and are cached as part of them.

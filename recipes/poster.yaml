@@ -3,7 +3,7 @@
 # average. Their decoder has two layers, and ours one. Navajo takes the place of Nen.
 languages: [russian, navajo]
 sizes: [low]
-seeds: 5
+seeds: 3
 added:
   - {counter: s}
 systems:
