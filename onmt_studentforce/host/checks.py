@@ -56,7 +56,7 @@ def check(opt: Any, model_opt: Any) -> None:
 
 
 def _methods(opt: Any) -> str:
-    if (used := OPTIONS.keys() & vars(opt)) <= {"made_up_rate", "weight_shrink"} and used:
+    if (used := OPTIONS.keys() & vars(opt)) <= {"made_up_rate", "weight_shrink"}:
         return f"-{min(used)}"
     return "student forcing or the counter"
 

@@ -14,6 +14,8 @@ from onmt_studentforce.compiler import Array, kernel
 @kernel
 def _enumerate(lengths: Array, order: Array, first: Array) -> tuple[Array, Array, Array]:
     """`bounds` and `last` of a packing, and its arrays with a number for each step."""
+    if lengths.min() < 1:
+        raise ValueError("a kernel needs a step in each row")
     bounds, last = np.zeros(lengths.max() + 2, np.int64), np.empty_like(lengths)
     steps, n = np.empty((6, lengths.sum()), np.int64), 0
     bounds[1] = len(lengths)

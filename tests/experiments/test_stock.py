@@ -34,6 +34,13 @@ def test_sentences_and_tables_go_to_their_own_systems():
         planned(languages=["multi30k"], systems=["lstm"])
 
 
+def test_each_size_can_have_its_own_added_options():
+    recipe = load_recipe("noise") | {"added": {"medium": [{"counter": "s"}]}}
+    narrowing = Narrowing(languages=["zulu"], sizes=["low", "medium"], seeds=1)
+    runs = [(run.size, run.added) for run in plan_runs(recipe, narrowing, Sources())]
+    assert runs == [("low", {}), ("medium", {}), ("medium", {"counter": "s"})]
+
+
 def test_the_users_setting_is_not_overridden_by_a_variant():
     runs = planned(set=["student_noise=0.1"])
     assert {run.last_stage["student_noise"] for run in runs} == {0.1}

@@ -45,6 +45,13 @@ def test_a_product_takes_its_factors_in_any_layout(height, width):
         np.testing.assert_allclose(product(a, b), left @ right, atol=1e-5)
 
 
+def test_a_factor_that_is_not_laid_out_is_read_within_its_columns():
+    for width in range(1, 2 * COLUMNS + 2):
+        left, frame = matrix(ROWS + 1, 5), np.full((5, width + 2), np.nan, np.float32)
+        frame[:, 1:-1] = right = matrix(5, width, seed=1)
+        np.testing.assert_allclose(product(left, frame[:, 1:-1]), left @ right, atol=1e-5)
+
+
 def test_a_product_of_the_wrong_shapes_is_refused():
     with pytest.raises(ValueError, match="a kernel needs"):
         product(matrix(3, 4), matrix(5, 3))
@@ -91,6 +98,7 @@ def test_narrower_registers_give_the_same(lanes, features):
         lambda: kernels.cell(torch.ones(3, 8), torch.ones(2, 2)),
         lambda: kernels.cell(torch.ones(2, 8), torch.ones(2, 2).double()),
         lambda: kernels.linear(torch.ones(2, 3), torch.ones(4, 3).double(), None),
+        lambda: Packing([2, 0], "cpu"),
         lambda: kernels.run_lstm(torch.ones(4, 8), torch.ones(8, 2), Packing([2, 3], "cpu")),
         lambda: kernels.run_lstm(torch.ones(5, 8), torch.ones(6, 2), Packing([2, 3], "cpu")),
     ],

@@ -119,6 +119,8 @@ def test_dropout_mask_has_its_rate_and_keeps_the_mean():
     mask = keep_mask((301, 333), 0.3, torch.zeros(1))
     assert mask.unique().tolist() == pytest.approx([0, 1 / 0.7])
     assert (mask == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+    for other in mask.roll(1, 1), keep_mask(mask.shape, 0.3, mask):
+        assert (mask + other == 0).float().mean() == pytest.approx(0.3**2, abs=0.005)
 
 
 @pytest.mark.skipif(torch.__version__ < "2.4", reason="this torch lacks some meta kernels")
