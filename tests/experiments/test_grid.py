@@ -100,6 +100,13 @@ def test_a_worker_that_dies_takes_only_its_own_task():
     assert [future.exception() is None for future in outcomes.values()] == [True, False, True]
 
 
+def test_a_job_that_is_not_ready_lets_later_ones_pass():
+    done = []
+    for job, _ in Workers(1).run(abs, [1, 2, 3], is_ready=lambda job: job != 1 or 2 in done):
+        done.append(job)
+    assert done == [2, 1, 3]
+
+
 def test_a_dask_cluster_that_loses_a_worker(grid, tmp_path):
     arguments, table = grid
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": tmp_path}
