@@ -14,9 +14,8 @@ from onmt_studentforce.options import OPTIONS
 from onmt_studentforce.presets import following
 from onmt_studentforce.settings import KINDS
 
-_FOR_ANY_DECODER = "student_forcing", "student_noise", "made_up_rate", "weight_shrink", "counter"
 # Each of the other options has no effect without one of these.
-_SWITCHES = (*_FOR_ANY_DECODER, "decoder_type")
+_SWITCHES = ("student_forcing", "student_noise", "made_up_rate", "counter", "decoder_type")
 
 
 def has_our_decoder(opt: Any) -> bool:

@@ -162,4 +162,5 @@ def test_our_first_checkpoints_translate_and_resume(tmp_path, kind):
         flags = f"-decoder_type {kind} -batch_size 30 -train_steps 152 -train_from"
         train(tmp_path, flags, tmp_path / f"{kind}.pt")
         bias = checkpoint(tmp_path / "model_step_152.pt")["model"]["decoder.output.bias"]
-        assert bias.tolist() == pytest.approx(expected["bias_two_steps_later"], abs=2e-5)
+        # Other dropout masks move it by up to 1e-4, and a lost optimiser's state by over 1e-3.
+        assert bias.tolist() == pytest.approx(expected["bias_two_steps_later"], abs=3e-4)

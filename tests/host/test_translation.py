@@ -16,7 +16,7 @@ LONG = "kamu" + "pitosenu" * 2 + "nakam"
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    rows = [("ku", LONG, "ADJ;SPRL")] * 15 + toy_rows(340)
+    rows = [("ku", LONG, "ADJ;SPRL")] * 25 + toy_rows(340)
     folder = corpus(tmp_path_factory.mktemp("trained"), rows)
     for kind in KINDS:
         flags = (
