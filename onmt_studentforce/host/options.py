@@ -15,7 +15,10 @@ from onmt_studentforce.presets import following
 from onmt_studentforce.settings import KINDS
 
 # Each of the other options has no effect without one of these.
-_SWITCHES = ("student_forcing", "student_noise", "made_up_rate", "counter", "decoder_type")
+_SWITCHES = (
+    *("student_forcing", "student_noise", "made_up_rate"),
+    *("weight_shrink", "counter", "decoder_type"),
+)
 
 
 def has_our_decoder(opt: Any) -> bool:
@@ -94,7 +97,8 @@ def near_misses(unknown: list[str], names: list[str]) -> Iterable[str]:
         name = flag.lstrip("-–—").replace("-", "_").lower()
         like = difflib.get_close_matches(name, names, 1, 0.8)
         like += [ours for ours in names if name.startswith(f"{ours}_")]
-        like += sorted(ours for ours in names if len(name) > 3 and ours.startswith(name))[:1]
+        if len(name) > 3 and name != "weight":  # That is the host's word for a corpus's share.
+            like += sorted(ours for ours in names if ours.startswith(name))[:1]
         for ours in like:
             if (name == ours and ours in OPTIONS) or _suits(value or after, ours):
                 yield f"unknown option {flag}: did you mean -{ours}?"

@@ -18,6 +18,7 @@ TRANSFORMER = "-decoder_type transformer -encoder_type transformer"
         ("-student_forcin 0.3", "did you mean -student_forcing?"),
         ("-student_forcing_prob 0.3", "did you mean -student_forcing?"),
         ("-counter s -counter_gama 3", "did you mean -counter_gamma?"),
+        ("-weight_shrnk 0.1", "did you mean -weight_shrink?"),
         ("-conter s", "did you mean -counter?"),
         ("-decoder-type pointer", "did you mean -decoder_type?"),
         ("-student_forcing 30", "not a number from 0 to 1"),
@@ -38,7 +39,7 @@ def test_a_near_miss_in_a_config_is_refused_and_other_unknown_keys_are_not(tmp_p
         train(stock_corpus(tmp_path / "a", studentforcing=0.3))
     assert "did you mean -student_forcing?" in capsys.readouterr().err
     assert "Saving" in train(
-        stock_corpus(tmp_path / "b", beam_size=5, src_prefix="", my_note="x"),
+        stock_corpus(tmp_path / "b", beam_size=5, src_prefix="", my_note="x", weight=1),
         TINY,
         "-my_label counter",
     )
