@@ -192,16 +192,20 @@ def _changes(settings: Sequence[str]) -> Options:
     return changes
 
 
-def _for_size(values: Any, size: str) -> Any:
+def _for_size(key: str, values: Any, size: str) -> Any:
     """A recipe has one list, or one for each size."""
-    return values.get(size, []) if isinstance(values, dict) and values.keys() <= {*ROWS} else values
+    if not isinstance(values, dict):
+        return values
+    for unknown in (name for name in values if name not in ROWS):
+        raise InputError(f"{key} is a list, or one for each of {', '.join(ROWS)}, not {unknown}")
+    return values.get(size, [])
 
 
 def _datasets(
     usual: Any, narrowing: Narrowing, sizes: Sequence[str], sources: Sources
 ) -> Iterator[tuple[str, str]]:
     for size in sizes:
-        for language in _listed(narrowing.languages or _for_size(usual, size)):
+        for language in _listed(narrowing.languages or _for_size("languages", usual, size)):
             if size == "high" or not sources.has_sentences(language):
                 yield size, language
 
@@ -256,7 +260,7 @@ def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) ->
         seconds = system.get("seconds", {}).get(size, math.nan) * scale
         rest = tuple(stages), system.get("beam_size", 5), data, spell(changes), seconds, finders
         variants = _variants(
-            _for_size(system.get("added", recipe.get("added", [])), size), narrowing
+            _for_size("added", system.get("added", recipe.get("added", [])), size), narrowing
         )
         runs += [
             Run(name, language, size, p, mode, seed, *rest, added, system.get("pieces", 0))

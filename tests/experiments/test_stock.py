@@ -41,6 +41,12 @@ def test_each_size_can_have_its_own_added_options():
     assert runs == [("low", {}), ("medium", {}), ("medium", {"counter": "s"})]
 
 
+@pytest.mark.parametrize("key", ["languages", "added"])
+def test_an_unknown_size_in_a_recipe_is_named(key):
+    with pytest.raises(InputError, match=f"{key} is a list, or one for each .* not meduim"):
+        plan_runs(load_recipe("noise") | {key: {"meduim": []}}, Narrowing(seeds=1), Sources())
+
+
 def test_the_users_setting_is_not_overridden_by_a_variant():
     runs = planned(set=["student_noise=0.1"])
     assert {run.last_stage["student_noise"] for run in runs} == {0.1}
