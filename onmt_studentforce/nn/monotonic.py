@@ -40,6 +40,7 @@ class Memory(NamedTuple):
     first: Tensor  # (B,) where each pointer starts
     symbols: Tensor  # (M,)
     rules: Tensor  # (M,) the kind of each place
+    barred: Tensor  # (3, A) for each kind
     context: Tensor  # (M, H + E), [h_i; f]
     place_gates: Tensor  # (M, 4H), the context's term of the gates
     action_gates: Tensor  # (A, 4H), the last action's term
@@ -115,7 +116,7 @@ class Monotonic(Transducer[Memory, State]):
     def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
         """The next action's probabilities (R, A)."""
         weight, bias = self._output_layer()
-        barred = torch.from_numpy(self._barred).to(bias)[memory.rules[steps.place]]
+        barred = memory.barred[memory.rules[steps.place]]
         return torch.addmm(bias + barred, hidden, weight.T).softmax(1)
 
     def _output_layer(self) -> tuple[Tensor, Tensor]:
@@ -142,6 +143,7 @@ class Monotonic(Transducer[Memory, State]):
             first=packing.tensor(packing.first + self.first_place),
             symbols=packing.tensor(ids),
             rules=packing.tensor(AT_END * (ids == END) + AT_UNSEEN * is_unseen),
+            barred=packing.tensor(self._barred),
             context=context,
             place_gates=self.context(context),
             action_gates=self.layer.input(self._action_embeddings()),

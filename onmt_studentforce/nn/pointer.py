@@ -53,6 +53,7 @@ class Memory:
     owners: NDArray[np.int64]  # (B,) each one's place in `finals`
     finals: Tensor  # (layers, 2, ..., H), the encoder's last h and c
     table: Tensor  # (targets, 4H), each embedding's term of the first layer's gates
+    barred: Tensor  # (1, targets), NEVER at other models' controls
     width: int
 
     def select(self, examples: NDArray[np.int64]) -> "Memory":
@@ -132,6 +133,7 @@ class PointerGenerator(Transducer[Memory, State]):
             owners=np.arange(len(examples)),
             finals=finals,
             table=self._layers[0].input(self._action_embeddings()),
+            barred=packing.tensor(self._unused),
             width=self._width(examples),
         )
 
@@ -181,7 +183,7 @@ class PointerGenerator(Transducer[Memory, State]):
         query = h if self.settings.reuse_attention else attended
         copy = (_batched_product(query, memory.sources.copy_keys.mT, rows) + no_copy).softmax(1)
         gate = self.copy_gate(attended).sigmoid() * copyable
-        logits = self.output(attended) + torch.from_numpy(self._unused).to(attended)
+        logits = self.output(attended) + memory.barred
         written = (1 - gate) * logits.softmax(1)
         written = nn.functional.pad(written, (0, memory.width - written.size(1)))
         return written.scatter_add(1, ids, gate * copy)
@@ -198,8 +200,7 @@ class PointerGenerator(Transducer[Memory, State]):
         memory = memory.select(np.asarray(sources, dtype=np.int64)[packing.order])
         actions, previous = packing.of(paths, START)
         gold = self._as_input(previous)
-        if noise:
-            gold = add_noise(gold, gold != START, noise, UNKNOWN)
+        gold = add_noise(gold, gold != START, noise, UNKNOWN)
         run = self._run_compiled if kernels.can_run(memory.table) else self._run_plain
         probabilities, h, inputs = run(
             memory, packing, gold, students, self._keep(len(gold), memory)

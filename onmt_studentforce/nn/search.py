@@ -74,8 +74,8 @@ def score_targets(
             n.follow(m, range(len(paths)), paths, teacher)
             for n, m in zip(networks, memories, strict=True)
         ]
-        gold = [t.probabilities.gather(1, t.actions[:, None])[:, 0].cpu().numpy() for t in traces]
-        steps = np.log(_combine(gold, average_probabilities) + TINY)
+        gold = [trace.likelihoods().cpu().numpy() for trace in traces]
+        steps = np.log(_combine(gold, average_probabilities))
         scores[batch] = np.bincount(traces[0].packing.row, steps)
     return scores.tolist()
 
