@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from onmt_studentforce.api.learning import Console, Stages
 from onmt_studentforce.api.plan import Plan
+from onmt_studentforce.api.related import related_rows
 from onmt_studentforce.api.split import Split, Trial, hold_out_like
-from onmt_studentforce.api.training import dev_rows, opening, related_table
+from onmt_studentforce.api.training import dev_rows, opening
 from onmt_studentforce.api.workplace import Workplace
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.reading import ReadOptions
@@ -70,13 +71,11 @@ def fill(
         if path.is_file() and path.stat().st_size and not overwrite:
             raise InputError(f"{path} exists: use --overwrite, or another name")
     source = stream.read()
-    stages, gaps = (
-        Stages(source, plan, console, related_table(related, options)),
-        [row for row in source.rows if row.is_gap],
-    )
+    stages, gaps = Stages(source, plan, console), [row for row in source.rows if row.is_gap]
     if not gaps:
         raise InputError(f"{source.name} has no gaps to fill")
     rows = dev_rows(dev, source, options, console)
+    stages.borrow(related_rows(related, source, rows, options.encoding, console.say))
     trial = (
         Trial(Split(stages.rows, rows)) if rows else hold_out_like(gaps, stages.rows, source.name)
     )

@@ -15,7 +15,6 @@ from onmt_studentforce.api.member import ENOUGH_DEV, Job
 from onmt_studentforce.api.plan import Plan
 from onmt_studentforce.api.progress import Progress
 from onmt_studentforce.api.split import Split, Trial, by_cell
-from onmt_studentforce.errors import InputError
 from onmt_studentforce.symbols.tokens import Pair
 from onmt_studentforce.tables.rows import Row
 from onmt_studentforce.tables.spelling import Spelling
@@ -55,9 +54,7 @@ class Console:
 
 
 class Stages:
-    def __init__(
-        self, table: Table, plan: Plan, console: Console, related: Table | None = None
-    ) -> None:
+    def __init__(self, table: Table, plan: Plan, console: Console) -> None:
         self.table, self.plan, self.console = table, plan, console
         self.task, self.rows = choose_task(table), by_cell(table.filled())
         console.say("\n".join(table.describe(self.task.name)))
@@ -74,16 +71,11 @@ class Stages:
         )
         self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), word_tags)
         self._reads_forms = not table.spaced and self.known_forms(self.rows).are_paradigms()
-        self._related = self._read_related(related) if related else []
+        self._related: list[Pair] = []
 
-    def _read_related(self, related: Table) -> list[Pair]:
-        self.console.say("\n".join(related.describe()))
-        rows, names = by_cell(related.filled()), f"{self.table.name} and {related.name}"
-        if bool(rows[0].tags) != self.task.tagged:
-            raise InputError(f"only one of {names} has tags")
-        if related.spaced != self.table.spaced:
-            raise InputError(f"only one of {names} has its forms in phones")
-        return self.task.pairs(Inventory.of(self.rows, self.table.reading).adopt(rows))
+    def borrow(self, rows: Sequence[Row]) -> None:
+        """A second ensemble is to learn these rows of another language too."""
+        self._related = self.task.pairs(rows)
 
     def known_forms(self, rows: Sequence[Row]) -> KnownForms:
         return KnownForms(self.paradigms, (), rows)

@@ -8,6 +8,7 @@ from onmt_studentforce.api.confidence import NEW
 from onmt_studentforce.api.folder import INDEX, holds_finished_model, write_folder
 from onmt_studentforce.api.learning import Console, Learned, Stages
 from onmt_studentforce.api.plan import Plan
+from onmt_studentforce.api.related import related_rows
 from onmt_studentforce.api.split import Split, Trial, by_cell, hold_out, unseen_rows
 from onmt_studentforce.api.workplace import Workplace
 from onmt_studentforce.errors import InputError
@@ -49,8 +50,9 @@ def train(
     )
     options, folder = ReadOptions(**reading), Path(output)
     source = read_table(table, options)
-    stages = Stages(source, plan, console, related_table(related, options))
+    stages = Stages(source, plan, console)
     rows = dev_rows(dev, source, options, console)
+    stages.borrow(related_rows(related, source, rows, options.encoding, console.say))
     trial = Trial(Split(stages.rows, rows)) if rows else hold_out(stages.rows, source.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
     _check_folder(folder, may_replace=overwrite or place.resumes)
@@ -65,11 +67,6 @@ def train(
     from onmt_studentforce.api.inflector import load
 
     return load(folder)
-
-
-def related_table(related: Source | None, options: ReadOptions) -> Table | None:
-    """It is read by itself, as it comes from elsewhere: of the options, only the encoding holds."""
-    return None if related is None else read_table(related, ReadOptions(encoding=options.encoding))
 
 
 def dev_rows(

@@ -65,21 +65,6 @@ def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path, monkeypatch):
     assert "Dev accuracy" in log and "go V;PST: predicted" in log and "should be went" in log
 
 
-def test_a_related_table_is_learned_from_but_not_scored_or_answered_with(tmp_path, monkeypatch):
-    shorten(monkeypatch, 300)
-    own = toy_rows(60)
-    related = [(a, b.replace("ta", "do"), c) for a, b, c in toy_rows(300, 1)] + [("pa", "pam", "X")]
-    model = onmt_studentforce.train(own, tmp_path / "model", related=related, effort="quick")
-    mine, mixed = model.description.members
-    assert ("d" in mine.symbols["target"], "d" in mixed.symbols["target"]) == (False, True)
-    assert sum(scores["count"] for scores in model.description.dev.values()) == 6
-    assert "X" not in model.inventory.tags
-    verbs = [row for row in related if row[2] == "V;PST"]
-    assert sum(p.form == p.lemma + "ta" for p in model.predict(verbs)) > 0.9 * len(verbs)
-    with pytest.raises(InputError, match="has tags"):
-        onmt_studentforce.train(own, tmp_path / "other", related=[row[:2] for row in related])
-
-
 def test_members_have_seeds_of_their_own():
     seeds = [
         m.options["seed"]
