@@ -9,10 +9,10 @@ from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 from onmt_studentforce.api.learning import Console, Stages
+from onmt_studentforce.api.other_tables import dev_rows, related_rows
 from onmt_studentforce.api.plan import Plan
-from onmt_studentforce.api.related import related_rows
 from onmt_studentforce.api.split import Split, Trial, hold_out_like
-from onmt_studentforce.api.training import dev_rows, opening
+from onmt_studentforce.api.training import opening
 from onmt_studentforce.api.workplace import Workplace
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.reading import ReadOptions
@@ -74,7 +74,7 @@ def fill(
     stages, gaps = Stages(source, plan, console), [row for row in source.rows if row.is_gap]
     if not gaps:
         raise InputError(f"{source.name} has no gaps to fill")
-    rows = dev_rows(dev, source, options, console)
+    rows = dev_rows(dev, source, options, console.say)
     stages.borrow(related_rows(related, source, rows, options.encoding, console.say))
     trial = (
         Trial(Split(stages.rows, rows)) if rows else hold_out_like(gaps, stages.rows, source.name)

@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any
 from onmt_studentforce.api.confidence import NEW
 from onmt_studentforce.api.folder import INDEX, holds_finished_model, write_folder
 from onmt_studentforce.api.learning import Console, Learned, Stages
+from onmt_studentforce.api.other_tables import dev_rows, related_rows
 from onmt_studentforce.api.plan import Plan
-from onmt_studentforce.api.related import related_rows
-from onmt_studentforce.api.split import Split, Trial, by_cell, hold_out, unseen_rows
+from onmt_studentforce.api.split import Split, Trial, hold_out
 from onmt_studentforce.api.workplace import Workplace
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.reading import ReadOptions
-from onmt_studentforce.tables.rows import Row
 from onmt_studentforce.tables.sources import Source
-from onmt_studentforce.tables.table import Table, read_table
-from onmt_studentforce.tasks.inventory import Inventory
+from onmt_studentforce.tables.table import read_table
 
 if TYPE_CHECKING:
     from onmt_studentforce.api.inflector import Inflector
@@ -51,7 +49,7 @@ def train(
     options, folder = ReadOptions(**reading), Path(output)
     source = read_table(table, options)
     stages = Stages(source, plan, console)
-    rows = dev_rows(dev, source, options, console)
+    rows = dev_rows(dev, source, options, console.say)
     stages.borrow(related_rows(related, source, rows, options.encoding, console.say))
     trial = Trial(Split(stages.rows, rows)) if rows else hold_out(stages.rows, source.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
@@ -67,19 +65,6 @@ def train(
     from onmt_studentforce.api.inflector import load
 
     return load(folder)
-
-
-def dev_rows(
-    dev: Source | None, source: Table, options: ReadOptions, console: Console
-) -> list[Row]:
-    if dev is None:
-        return []
-    table, rows = read_table(dev, source.guide(options)), source.filled()
-    console.say("\n".join(table.describe()))
-    if bool(table.filled()[0].tags) != bool(rows[0].tags):
-        raise InputError(f"only one of {source.name} and {table.name} has tags")
-    adopted = Inventory.of(rows, source.reading).adopt(table.filled())
-    return by_cell(unseen_rows(adopted, table.name, rows, console.say))
 
 
 def opening(stages: Stages, trial: Trial, place: Workplace) -> str:

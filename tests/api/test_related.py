@@ -6,7 +6,7 @@ from toy import shorten, toy_rows, write_table
 
 import onmt_studentforce
 from onmt_studentforce import InputError
-from onmt_studentforce.api.related import related_rows
+from onmt_studentforce.api.other_tables import related_rows
 from onmt_studentforce.tables.table import read_table
 
 OWN, DEV = toy_rows(30), toy_rows(5, 2)

@@ -1,8 +1,8 @@
-"""The rows that `--related` lends to a training."""
+"""The tables that a training reads beside its own: `--dev` and `--related`."""
 
 from collections.abc import Callable, Sequence
 
-from onmt_studentforce.api.split import by_cell
+from onmt_studentforce.api.split import by_cell, unseen_rows
 from onmt_studentforce.errors import InputError
 from onmt_studentforce.tables.reading import ReadOptions, list_lines
 from onmt_studentforce.tables.rows import Row
@@ -13,6 +13,15 @@ from onmt_studentforce.tasks.inventory import Inventory
 _ONLY_FOR_THE_TABLE = ("--sheet", "--columns", "--header", "--letters")
 
 
+def dev_rows(
+    dev: Source | None, own: Table, options: ReadOptions, say: Callable[[str], None]
+) -> list[Row]:
+    if dev is None:
+        return []
+    table = read_table(dev, own.guide(options))
+    return by_cell(unseen_rows(_adopted(table, own, say), table.name, own.filled(), say))
+
+
 def related_rows(
     related: Source | None,
     own: Table,
@@ -20,20 +29,17 @@ def related_rows(
     encoding: str,
     say: Callable[[str], None],
 ) -> list[Row]:
-    """With their tags as `own` has them. Copies of its rows or of `dev` would inflate the score."""
+    """Less any copies of the rows of `own` and `dev`, which would inflate the score."""
     if related is None:
         return []
-    table, mine = _read(related, encoding), own.filled()
-    say("\n".join(table.describe()))
-    inventory, names = Inventory.of(mine, own.reading), f"{own.name} and {table.name}"
-    if bool(table.filled()[0].tags) != bool(mine[0].tags):
-        raise InputError(f"only one of {names} has tags")
+    table, mine = _read_related(related, encoding), own.filled()
+    adopted = _adopted(table, own, say)
     if table.spaced != own.spaced:
-        raise InputError(f"only one of {names} has its forms in phones")
+        raise InputError(f"only one of {own.name} and {table.name} has its forms in phones")
 
     scored = {(row.key, form) for row in (*mine, *dev) for form in row.forms}
     rows, copies = list[Row](), set[int]()
-    for row in inventory.adopt(table.filled()):
+    for row in adopted:
         if any((row.key, form) in scored for form in row.forms):
             copies.add(row.line)
         else:
@@ -42,12 +48,22 @@ def related_rows(
         raise InputError(f"{table.name} has only your own rows: --related takes another language's")
     if copies:
         say(f"{table.name}: copies of your own rows are left out: {list_lines(sorted(copies))}.")
-    if lacking := sorted(inventory.tags - {tag for row in rows for tag in row.tags}):
+    own_tags, its_tags = ({tag for row in part for tag in row.tags} for part in (mine, rows))
+    if lacking := sorted(own_tags - its_tags):
         say(f"{table.name} cannot help with the tags that it lacks: {', '.join(lacking)}.")
     return by_cell(rows)
 
 
-def _read(related: Source, encoding: str) -> Table:
+def _adopted(table: Table, own: Table, say: Callable[[str], None]) -> list[Row]:
+    """The filled rows, with their tags as `own` has them. It says how `table` was read."""
+    say("\n".join(table.describe()))
+    rows, mine = table.filled(), own.filled()
+    if bool(rows[0].tags) != bool(mine[0].tags):
+        raise InputError(f"only one of {own.name} and {table.name} has tags")
+    return Inventory.of(mine, own.reading).adopt(rows)
+
+
+def _read_related(related: Source, encoding: str) -> Table:
     """It comes from elsewhere, so what the user says of the table's layout does not hold for it."""
     try:
         return read_table(related, ReadOptions(encoding=encoding))
