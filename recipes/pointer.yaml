@@ -26,4 +26,4 @@ systems:
       medium: {hidden_size: 200, train_steps: 10000}
       high: {hidden_size: 200, train_steps: 20000}
     beam_size: 5
-    seconds: {low: 130, medium: 900, high: 1800} # for a run on one core, for --dry-run
+    seconds: {low: 50, medium: 500, high: 900} # for a run on one core, for --dry-run

@@ -24,6 +24,7 @@ save_checkpoint_steps: 2000
 
 encoder_type: brnn
 decoder_type: rnn
+global_attention: mlp
 layers: 2
 hidden_size: 256
 word_vec_size: 256
