@@ -82,9 +82,14 @@ def files(options: argparse.Namespace, size: str, language: str) -> list[Path]:
     return list(map(sources.path, sources.names(language, size)))
 
 
+def read_gold(path: Path) -> list[Row]:
+    """Every row of a shared task's file. Its scorer counts a starred form like any other."""
+    return [r._replace(form=r.form or r.written_form) for r in read_table(path).rows]
+
+
 def measure(table: Path, others: Sequence[Path], effort: str) -> Record:
     """Training sees the training table alone, so the dev set is as new to it as the test set."""
-    dev, test = (read_table(path).rows for path in others)
+    dev, test = map(read_gold, others)
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         model = train(table, folder, effort=effort)

@@ -109,7 +109,7 @@ def _panels_by_language(system: str, rows: dict[tuple[str, str], dict[str, Paire
                 )
         axes[0].set_ylabel(f"{size}: accuracy (%)")
         if label != system:
-            axes[0].set_xlabel(plain_system(label), loc="left", size=7)
+            axes[len(axes) // 2].set_xlabel(plain_system(label), size=7)
     for axis, language in zip(grid[0], languages, strict=True):
         axis.set_title(language)
     key = [
