@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from onmt_studentforce.data.rows import Notation, Row
@@ -13,8 +13,10 @@ from onmt_studentforce.scoring.evaluation import Evaluation, judge
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.limits import MAX_ROWS
+from onmt_studentforce.support.process import collection_paused
 from onmt_studentforce.tables.cells import clean
 from onmt_studentforce.tables.files.grid import Grid, Source, open_grid
+from onmt_studentforce.tables.files.text import SAMPLE
 from onmt_studentforce.tables.layout.evidence import alike
 from onmt_studentforce.tables.reading import (
     USERS_OPTIONS,
@@ -32,6 +34,7 @@ from onmt_studentforce.tables.table import Table, TableStream, read_table
 _SCORE = re.compile(r"\t(-?\d+\.\d+(e-?\d+)?|-?\d+e-?\d+|-inf)$")
 
 
+@collection_paused()
 def evaluate(
     gold: Source, predicted: Source, *, given: Source | None = None, **reading: Any
 ) -> Evaluation:
@@ -53,7 +56,7 @@ def evaluate(
     (reading,) = split_keywords("evaluate", reading, USERS_OPTIONS)
     options = ReadOptions(**reading, purpose=Purpose.GOLD)
     truth, _ = _read(gold, options, None)
-    truth.filled()
+    filled = truth.filled()
     options, inventory = truth.guide(options), Inventory.of(truth.rows, truth.reading)
     guess, grid = _read(predicted, replace(options, purpose=Purpose.PREDICTED), truth)
     notes = [*truth.report().lines(), *guess.report().lines()]
@@ -62,27 +65,27 @@ def evaluate(
     else:
         guess.filled()
         rows = inventory.adopt(r for r in guess.rows if not r.set_aside and not r.lacks_lemma)
-    known = {row.key for row in rows if row.form and not row.guessed}
-    known = known if any(row.guessed for row in rows) else set()
+    has_guesses = any(row.guessed for row in rows)
+    known = {row.key for row in rows if has_guesses and row.form and not row.guessed}
     if given is not None:
         table = read_table(given, replace(options, purpose=Purpose.FILL))
         known |= {row.key for row in inventory.adopt(table.rows) if row.form}
         notes += table.report().lines()
-    wanted = [row for row in truth.filled() if row.key not in known]
+    wanted = [row for row in filled if row.key not in known] if known else filled
     if not wanted:
         raise InputError(f"every form of {truth.name} was given, so there is nothing to score")
-    rows = [row for row in rows if row.key not in known]
+    rows = [row for row in rows if row.key not in known] if known else rows
     if guess.reading.lexicon or any(row.set_aside for row in guess.rows):
         # A word that got no phones has no entry, and a bad row predicts nothing.
         present = {row.key for row in rows}
         rows += [row._replace(form="", variants=()) for row in wanted if row.key not in present]
     rows = _matched(wanted, truth, rows, guess.name)
-    each_form = (row._replace(form=form) for row in rows for form in row.forms or [""])
+    each_form = chain(rows, (row._replace(form=form) for row in rows for form in row.variants))
     result = judge(wanted, each_form, truth.spaced)
     if grid and not result.mistakes and not options.columns:
         _refuse_a_copy_of_gold(guess, grid)
     counts = {
-        "were given, and are not scored": len({row.key for row in truth.filled()} & known),
+        "were given, and are not scored": len(known and {row.key for row in filled} & known),
         "repeat another, and count once": len(wanted) - result.count,
         "have no prediction, and count as wrong": sum(not word.predicted for word in result.words),
     }
@@ -102,6 +105,8 @@ def _line_by_line(gold: Table, predicted: Table) -> list[Row]:
 
 def _matched(wanted: list[Row], gold: Table, predicted: list[Row], name: str) -> list[Row]:
     """The predicted rows that have a gold form. Neither table may lack a row of the other."""
+    if [row.key for row in wanted] == [row.key for row in predicted]:
+        return predicted
     for rows, here, others, there in (
         (predicted, name, gold.rows, gold.name),
         (wanted, gold.name, predicted, name),
@@ -144,9 +149,11 @@ def _read(source: Source, options: ReadOptions, gold: Table | None) -> tuple[Tab
             return _word_list("the words", [clean(str(row)) for row in source], gold), None
     grid = open_grid(source, options)
     if grid.lines and not (grid.dialect and grid.dialect.lexicon):
-        texts = [_SCORE.sub("", line.rstrip("\r\n")) for line in islice(grid.lines(), 2 * MAX_ROWS)]
+        lines = (_SCORE.sub("", line.rstrip("\r\n")) for line in islice(grid.lines(), 2 * MAX_ROWS))
+        texts = list(islice(lines, SAMPLE))
         with_cells = sum(bool(re.search(r"\t|[^ ][,;|]|[,;|][^ ]", text)) for text in texts)
         if texts and not 2 * with_cells >= sum(map(bool, texts)) > 0:
+            texts += lines
             return _from_lines(grid.name, [text.lstrip("\ufeff") for text in texts], gold), None
     return TableStream(grid, options).read(), grid
 

@@ -73,11 +73,12 @@ def judge(gold: Iterable[Row], predicted: Iterable[Row], spaced: bool) -> Evalua
     worst: dict[object, tuple[int, Judged]] = {}
     for row in predicted:
         key, output = row.key if row.lemma else row.line, symbols(row.form, spaced)
-        forms = [row.form] if row.form in accepted[key] else accepted[key]
-        distances = {form: Levenshtein.distance(symbols(form, spaced), output) for form in forms}
-        closest = min(distances, key=distances.__getitem__)
-        if key not in worst or distances[closest] > worst[key][0]:
-            worst[key] = distances[closest], Judged(row.lemma, row.tags, closest, row.form)
+        closest, distance = row.form, 0
+        if closest not in (forms := accepted[key]):
+            distances = {x: Levenshtein.distance(symbols(x, spaced), output) for x in forms}
+            closest, distance = min(distances.items(), key=lambda pair: pair[1])
+        if key not in worst or distance > worst[key][0]:
+            worst[key] = distance, Judged(row.lemma, row.tags, closest, row.form)
     words = [word for _, word in worst.values()]
     scores = score((symbols(w.gold, spaced), symbols(w.predicted, spaced)) for w in words)
     phones = sum(len(symbols(word.gold, spaced)) for word in words)

@@ -1,11 +1,13 @@
 """Word accuracy, edit distance and loops."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
 Word = Sequence[Hashable]
+_THRICE = re.compile(r"(.+)\1\1", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def loops(predicted: Word, gold: Word) -> bool:
         "".join(codes.setdefault(symbol, chr(len(codes))) for symbol in word)
         for word in (predicted, gold)
     )
+    if not _THRICE.search(text):
+        return False
     for unit in range(1, len(text) // 3 + 1):
         periodic = 0  # How many symbols up to here equal the one a unit earlier.
         for end in range(unit + 1, len(text) + 1):

@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 
@@ -13,6 +15,18 @@ def collect_seldom() -> None:
     """
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def collection_paused() -> Iterator[None]:
+    """A large table is many objects and no garbage, and each collection would walk them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache

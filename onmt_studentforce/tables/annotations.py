@@ -66,6 +66,8 @@ class Annotations:
 
     def apply(self, slot: Slot) -> Slot:
         """The slot with only a form in its cell, and with remarks on all else."""
+        if slot.form.isalpha() and not self._odd:
+            return slot
         text = cell = clean(slot.form)
         if not (cell in self._odd or _ANY_ANNOTATION.search(cell)) or is_mark(cell):
             return slot

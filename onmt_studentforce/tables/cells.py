@@ -21,7 +21,9 @@ class Record(NamedTuple):
         return sum(bool(cell) and not isinstance(cell, Merged) for cell in self.cells)
 
     def cleaned(self) -> "Record":
-        """The record with each cell passed through `clean`."""
+        """The record with each cell passed through `clean`. A clean line of text is itself."""
+        if self.text and is_clean("\t".join(self.cells)):
+            return self
         cells = [Merged(clean(c)) if isinstance(c, Merged) else clean(c) for c in self.cells]
         return Record(self.line, cells)
 
@@ -59,7 +61,7 @@ class Guess(Written):
 
 def tidy(cell: str) -> str:
     """The cell with no byte-order marks and no stray spaces. A no-break space in a word stays."""
-    if not cell.isascii():
+    if not cell.isprintable():
         cell = cell.replace("\ufeff", "").strip().strip("\u200b")
     return re.sub("  +", " ", cell.strip()) if "  " in cell else cell.strip()
 
@@ -67,3 +69,10 @@ def tidy(cell: str) -> str:
 def clean(cell: str) -> str:
     """The cell, tidy and in NFC."""
     return tidy(cell) if cell.isascii() else unicodedata.normalize("NFC", tidy(cell))
+
+
+def is_clean(cells: str) -> bool:
+    """Whether these cells, with tabs between them, surely need no cleaning."""
+    spaced = cells.replace("\t", " ")
+    is_tidy = spaced.isprintable() and "  " not in spaced and spaced.strip() == spaced
+    return is_tidy and unicodedata.is_normalized("NFC", cells)

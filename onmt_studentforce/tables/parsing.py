@@ -8,10 +8,11 @@ from onmt_studentforce.data.tags import parse_tags
 from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.limits import MAX_TAGS, MAX_WORD
-from onmt_studentforce.tables.cells import Converted, Foreign, clean, tidy
+from onmt_studentforce.tables.cells import Converted, Foreign, clean, is_clean, tidy
 from onmt_studentforce.tables.signs import NO_FORM, abridging_sign, is_sign, split_forms
 
 _ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!)")
+_PLAIN = re.compile(r"\w[\w '’-]*\t\w[\w '’-]*\t[^#(\t]*")  # a lemma, one form and tags
 _CONTROL = re.compile("[\0-\x1b\x7f]")
 
 
@@ -43,6 +44,13 @@ def parse_row(slot: Slot, line: int, notation: Notation, strict: bool = False) -
     Raises:
         BadRow: The slot holds no usable row.
     """
+    text = f"{slot.lemma}\t{slot.form}\t{slot.tags}"
+    if len(text) < 2 * MAX_TAGS and _PLAIN.fullmatch(text) and is_clean(text):
+        lemma, form, tags = slot[:3]
+        if type(lemma) is type(form) is type(tags) is str:  # Most rows have nothing to check.
+            own = (), False, slot.label or lemma, form, slot.column, slot.entry, False
+            rest = slot.occurrences, False, slot.remarks, slot.is_headword
+            return Row(lemma, form, parse_tags(tags), tags, line, *own, *rest)
     for cell in slot[:3]:
         if isinstance(cell, Foreign):
             raise BadRow(f"{cell} is not text")

@@ -9,16 +9,18 @@ from itertools import pairwise
 from rapidfuzz.distance import Indel
 
 SEPARATORS = "/,;~"
+_SAMPLE = 10_000  # forms that show whether a table has phones
 ALL_SIGNS = f"-?{SEPARATORS}"
 NO_FORM = re.compile(r"[-‐‑‒–—―−]{1,3}|#DEF#|N/A", re.IGNORECASE)
 NOT_KNOWN = re.compile(r"[?？]{1,3}|#MISSING#", re.IGNORECASE)
+_MARK = re.compile(f"{NO_FORM.pattern}|{NOT_KNOWN.pattern}", re.IGNORECASE)
 _ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
 _ANY_SIGN = re.compile(f"[{ALL_SIGNS}]")
 
 
 def is_mark(cell: str) -> bool:
     """Whether a cell is a sign for no form, or for one that is not known."""
-    return bool(NO_FORM.fullmatch(cell) or NOT_KNOWN.fullmatch(cell))
+    return bool(_MARK.fullmatch(cell))
 
 
 def is_sign(cell: str, lemma: str, letters: str, certain: bool) -> bool:
@@ -96,6 +98,7 @@ def looks_spaced(forms: Sequence[str], untagged: bool = False) -> bool:
 
     Phones look unlike words, or are few: in an `untagged` table, words would be new in most rows.
     """
+    forms = forms[:: 1 + len(forms) // _SAMPLE]
     split = [form.split() for form in forms if form and not is_mark(form)]
     if 2 * sum(len(form) > 1 for form in split) <= len(split):
         return False

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -12,6 +13,7 @@ from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.events import Event, list_lines
 from onmt_studentforce.support.files import ANYONE, Readers
 from onmt_studentforce.support.limits import MAX_ROWS
+from onmt_studentforce.support.process import collection_paused
 from onmt_studentforce.tables.annotations import Annotations
 from onmt_studentforce.tables.cells import Guess, Record, clean, tidy
 from onmt_studentforce.tables.files.grid import Grid, Source, open_grid
@@ -28,6 +30,7 @@ from onmt_studentforce.tables.signs import SEPARATORS, find_letters, looks_space
 
 MOST_REMARKS = 50  # that are shown
 _SET_ASIDE = RemarkKind.PLACEHOLDER, RemarkKind.DOUBTED
+_PLAIN_ROLES = {Role.LEMMA, Role.FORM, Role.TAGS}
 _GLANCE = 50_000  # cells that show whether a table is too large
 Remarks = dict[Remark, list[int]]  # each with its lines
 
@@ -113,9 +116,13 @@ class TableStream:
         """With `whole`, all rows decide the layout and have a limit. Else the first decide."""
         self.grid, self.name, self._options = grid, grid.name, options
         self._comments = Comments(grid, options)
+        self._records: list[Record] | None = None
+        self._found: dict[int, tuple[Record, list[Slot]]] = {}  # by line, from the first look
         if whole:
             self._refuse_too_many_rows()
-        self._format = self._detect(islice(self._words(), MAX_ROWS + 100 if whole else SAMPLE))
+            self._records = list(islice(grid.records(), 2 * MAX_ROWS))
+            self._records = self._records if len(self._records) < 2 * MAX_ROWS else None
+        self._format = self._detect([*islice(self._words(), MAX_ROWS + 100 if whole else SAMPLE)])
         layout, self.width = self._format.layout, self._format.width
         self.header, self.remarks = layout.header, Remarks()
         self._notes = (*grid.notes, *layout.notes, *self._format.reading.notes)
@@ -126,12 +133,22 @@ class TableStream:
         if grid.record:
             self._guesses = grid.record.locate(self._recordable_rows())
 
-    def _words(self) -> Iterator[Record]:
-        return (r.cleaned() for r in self.grid.records() if not self._comments.reason(r))
+    def _all_records(self) -> Iterable[Record]:
+        return self._records or self.grid.records()
 
-    def _detect(self, records: Iterable[Record]) -> Format:
-        if not (head := list(records)):
+    def _words(self) -> Iterator[Record]:
+        return (r.cleaned() for r in self._all_records() if not self._comments.reason(r))
+
+    def _detect(self, head: list[Record]) -> Format:
+        """A sample is enough for a long table that has only lemmas, forms and tags."""
+        if not head:
             raise InputError(f"{self.name} is empty")
+        if len(head) > 5 * SAMPLE and (width := max(len(record.cells) for record in head)) <= 3:
+            with suppress(InputError):
+                found = self._detect(head[:SAMPLE] + head[SAMPLE :: len(head) // SAMPLE])
+                if found.width == width and {*found.reading.roles} <= _PLAIN_ROLES:
+                    data = head[head.index(found.layout.data[0]) :]
+                    return type(found)(found.layout._replace(data=data), self.grid, self._options)
         return next(filter(None, (kind.detect(head, self.grid, self._options) for kind in FORMATS)))
 
     def _refuse_too_many_rows(self) -> None:
@@ -141,7 +158,7 @@ class TableStream:
         if self.grid.most_records * width <= MAX_ROWS:
             return
         try:
-            glance = self._detect(islice(self._words(), max(_GLANCE // width, 50)))
+            glance = self._detect([*islice(self._words(), max(_GLANCE // width, 50))])
             cells = len(glance.reading.find(Role.CELL)) or 1
         except InputError:  # More rows may settle it.
             cells = 1
@@ -182,9 +199,11 @@ class TableStream:
 
     def _slots(self, record: Record) -> list[Slot]:
         try:
-            return self._format.slots(record)
+            slots = self._format.slots(record)
         except (NoWord, BadRow):
             return []
+        self._found[record.line] = record, slots
+        return slots
 
     def _notation_of(self, slots: list[Slot]) -> Notation:
         options = self._options
@@ -213,7 +232,7 @@ class TableStream:
         remarks: dict[Remark, dict[int, None]] = defaultdict(dict)
         faults: list[tuple[int, BadRow]] = []
         counts, width, size, nameless = Counter[str](), self.width, 0, 0
-        for record in self.grid.records():
+        for record in self._all_records():
             if self._guesses:
                 record = self._marked(record)
             try:
@@ -228,7 +247,9 @@ class TableStream:
                     nameless += row.lacks_lemma
                     for remark in row.remarks:
                         remarks[remark][row.line] = None
-            width, size = max(width, len(record.cells)), size + len(rows)
+            size += len(rows)
+            if len(record.cells) > width:
+                width = len(record.cells)
             yield record, rows
         self._refuse_many_faults(faults, size, nameless, remarks)
         self.width, self.remarks = width, {remark: list(at) for remark, at in remarks.items()}
@@ -244,34 +265,31 @@ class TableStream:
 
     def _rows(self, record: Record, faults: list[tuple[int, BadRow]]) -> list[Row]:
         """The record's rows. A bad one is set aside, and its cause is added to `faults`."""
-        if reason := self._reason_to_skip(record):
+        studied, slots = self._found.get(record.line, (None, []))
+        is_known = studied is record  # It needed no cleaning, and is no title or comment.
+        if (self.header or not is_known) and (reason := self._reason_to_skip(record)):
             raise NoWord(reason)
-
-        def set_aside(slot: Slot, fault: BadRow) -> Row:
-            faults.append((record.line, fault))
-            lemma, tags, remark = clean(slot.lemma), clean(slot.tags), str(fault)
-            row = Row(lemma, "", parse_tags(tags), tags, record.line, written_lemma=lemma)
-            return row._replace(set_aside=True, remarks=(Remark(RemarkKind.FAULT, remark),))
-
         try:
-            slots = self._format.slots(record)
+            slots = slots if is_known else self._format.slots(record)
         except BadRow as fault:
             lemma = record.cell(self.reading.first(Role.LEMMA, Role.ANALYSIS))
-            return [set_aside(Slot(lemma, "", ""), fault)]
+            faults.append((record.line, fault))
+            return [_set_aside(Slot(lemma, "", ""), record.line, fault)]
         rows = []
         for slot in slots:
             try:
                 rows.append(self._row(slot, record))
             except BadRow as fault:
-                rows.append(set_aside(slot, fault))
+                faults.append((record.line, fault))
+                rows.append(_set_aside(slot, record.line, fault))
         return rows
 
     def _row(self, slot: Slot, record: Record) -> Row:
         purpose, cell = self._options.purpose, slot.form
         is_guess = isinstance(record.cell(slot.column), Guess)
         # Where guesses are marked, a confidence beside any other form is left over from one.
-        is_scored = bool(record.cell(self._confidence).strip()) and not self.grid.marks_guesses
-        is_unconfirmed = is_scored and bool(cell.strip())
+        is_scored = self._confidence is not None and not self.grid.marks_guesses
+        is_unconfirmed = is_scored and bool(record.cell(self._confidence).strip() and cell.strip())
         if purpose is Purpose.PREDICTED:
             pass
         elif is_guess:
@@ -346,6 +364,12 @@ class TableStream:
         return Table(self.name, rows, reading, self.remarks, self.grid.readers)
 
 
+def _set_aside(slot: Slot, line: int, fault: BadRow) -> Row:
+    lemma, tags = clean(slot.lemma), clean(slot.tags)
+    row = Row(lemma, "", parse_tags(tags), tags, line, written_lemma=lemma)
+    return row._replace(set_aside=True, remarks=(Remark(RemarkKind.FAULT, str(fault)),))
+
+
 def _tally(row: Row) -> str:
     """What a reading's notes count this row as, if anything."""
     if row.is_gap:
@@ -359,6 +383,7 @@ def _too_many_rows(name: str, line: int) -> InputError:
     return InputError(f"{name}, line {line}: over the limit of {MAX_ROWS} rows or cells")
 
 
+@collection_paused()
 def read_table(source: Source, options: ReadOptions | None = None) -> Table:
     """Read a file, standard input (`-`) or rows from Python."""
     options = options or ReadOptions()

@@ -78,6 +78,13 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         content, readers = file.read(), Readers.of(os.fstat(file.fileno()))
     if is_sheet:
         return replace(_open_sheet(content, name, options), content=content, readers=readers)
+    record = read_record(path) if str(path) != "-" else None
+    grid = text_grid(content, name, options)
+    return replace(grid, readers=readers, record=record, marks_guesses=record is not None)
+
+
+def text_grid(content: bytes, name: str, options: ReadOptions) -> Grid:
+    """The cells of a text."""
 
     def lines() -> Iterator[str]:
         return read_lines(io.BytesIO(content), options.encoding, name)
@@ -86,7 +93,6 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
     notes = [NOTE] if dialect.lexicon else []
     if options.sheet:
         notes.insert(0, f"It is no workbook, so {option('sheet')} is unused.")
-    record = read_record(path) if str(path) != "-" else None
     return Grid(
         name=name,
         records=lambda: split(lines()),
@@ -95,9 +101,6 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         notes=tuple(notes),
         lines=lines,
         content=content,
-        readers=readers,
-        record=record,
-        marks_guesses=record is not None,
     )
 
 

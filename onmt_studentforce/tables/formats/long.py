@@ -29,6 +29,8 @@ class LongTable(Format):
         self._tags, self._features = reading.find(Role.TAGS, Role.FEATURE), reading.feature_names()
         has_tags = any(r.cell(i) for r in layout.data for i in reading.find(Role.TAGS))
         self._needs_tags = has_tags and options.purpose is not Purpose.FILL
+        # Most tables have only these, and most of their rows need none of the checks.
+        self._is_plain = sorted(reading.roles) == [Role.FORM, Role.LEMMA, Role.TAGS]
         self._last_column = len(reading.columns)
         if layout.header and grid.dialect:
             used = max(i + 1 for i, role in enumerate(reading.roles) if role is not Role.UNUSED)
@@ -39,6 +41,10 @@ class LongTable(Format):
         return cls(long_layout(head, grid.name, options, grid.from_python), grid, options)
 
     def slots(self, record: Record) -> list[Slot]:
+        if self._is_plain and record.text and len(cells := record.cells) == 3:
+            lemma, form, tags = cells[self._lemma], cells[self._form or 0], cells[self._tags[0]]
+            if tags[:1].isalpha():
+                return [Slot(lemma, form, tags, self._form)]
         slot = self._word(record)
         if self._needs_tags and not slot.tags.strip():
             raise BadRow("the tags are missing")

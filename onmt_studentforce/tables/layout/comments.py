@@ -24,6 +24,8 @@ class Comments:
 
     def reason(self, record: Record) -> str:
         """`blank` or `comment`, or nothing if the record may hold a word."""
+        if record.cells and record.cells[0].isalpha():
+            return ""
         if not clean(record.cell(0)) and not any(map(clean, record.cells)):
             # From Python, each row to predict gets an answer.
             return "" if self._from_python and self._options.purpose is Purpose.FILL else "blank"
