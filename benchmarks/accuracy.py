@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import mean
 from typing import cast
 
+from models import folder_of
 from tables import Record, add_record, heading, read_records, row
 
 from onmt_studentforce import train
@@ -43,7 +44,8 @@ def networks(model: Inflector, dev: Sequence[Row]) -> dict[str, list[float]]:
     weights, power = ensemble.weights, ensemble.power
     if len(groups) == 1:
         return {}
-    sources = [model.task.source(*r.key) for r in dev]
+    queries = (model.question(r, guess=True).queries or [r.key] for r in dev)
+    sources = [model.task.source(*own[0]) for own in queries]
     settings = search_settings(1)
     with small_network_mode():
         proposals = [group.propose(sources, settings, None) for group in groups]
@@ -87,12 +89,14 @@ def read_gold(path: Path) -> list[Row]:
     return [r._replace(form=r.form or r.written_form) for r in read_table(path).rows]
 
 
-def measure(table: Path, others: Sequence[Path], effort: str) -> Record:
+def measure(table: Path, others: Sequence[Path], effort: str, models: Path | None) -> Record:
     """Training sees the training table alone, so the dev set is as new to it as the test set."""
     dev, test = map(read_gold, others)
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        model = train(table, folder, effort=effort)
+        model = train(
+            table, folder_of(table, models) if models else folder, effort=effort, overwrite=True
+        )
         seconds = round(time.perf_counter() - start)
     on_dev, on_test = (
         [each.prediction for each in model.results(rows, guess=True)] for rows in (dev, test)
@@ -148,6 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("records", type=Path, help="what is in this file is not measured again")
     parser.add_argument("--data", type=Path, help="the shared-task files (default: download them)")
+    parser.add_argument("--models", type=Path, help="keep the models here, for other benchmarks")
     parser.add_argument("--effort", choices=EFFORTS, default="normal")
     parser.add_argument(
         "--sizes",
@@ -164,7 +169,9 @@ def main() -> None:
             run = {"effort": options.effort, "size": size, "language": language}
             if tuple(run.values()) not in done:
                 table, *others = files(options, size, language)
-                add_record(options.records, run | measure(table, others, options.effort))
+                add_record(
+                    options.records, run | measure(table, others, options.effort, options.models)
+                )
     groups = defaultdict(list)
     for record in read_records(options.records):
         groups[record["effort"], record["size"]].append(record)

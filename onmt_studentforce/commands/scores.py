@@ -42,5 +42,5 @@ def report_scores(
         if own := [outcome for outcome in outcomes if outcome.kind is kind]:
             wrong = [outcome for outcome in own if not outcome.is_right]
             shown = wrong[:: 1 + len(wrong) // (mistakes + 1)][:mistakes]
-            from_folds = bool(trial.folds) and kind is RowKind.NEW
+            from_folds = bool(trial.folds) and kind in (RowKind.NEW, RowKind.NEW_GIVEN)
             listen(Scored(kind, len(own) - len(wrong), len(own), from_folds, shown))

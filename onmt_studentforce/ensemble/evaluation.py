@@ -8,11 +8,20 @@ from typing import NamedTuple
 
 from onmt_studentforce.data.counts import Key
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.ensemble.split import Split
+from onmt_studentforce.ensemble.split import FOLDS, Split
 from onmt_studentforce.model import confidence
 from onmt_studentforce.model.attested import Attested, cell_digest
-from onmt_studentforce.model.confidence import RowKind, calibrate
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.confidence import WITH_FORMS, RowKind, calibrate
+from onmt_studentforce.model.inflector import Context, Inflector
+from onmt_studentforce.model.paradigms.ranking import (
+    USUAL_WEIGHTS,
+    Contest,
+    Judged,
+    Weights,
+    fit_weights,
+    no_worse_than_the_lemma,
+)
+from onmt_studentforce.model.screening import AS_IT_IS
 from onmt_studentforce.model.storage.metadata import Member, Metadata
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.scoring.metrics import Scores
@@ -28,6 +37,7 @@ class Outcome(NamedTuple):
     form: str
     probability: float
     is_guess: bool
+    contest: Contest | None = None  # if the word's other forms had a say
 
     @property
     def is_right(self) -> bool:
@@ -58,29 +68,62 @@ def evaluate_on_dev(
     """Predict each dev row from its lemma alone, and again from its word's other forms, if any.
 
     Of those, a word keeps only as many as one of the `sizes`, so that it is like the gaps to fill.
+    A new word is given a third of its dev rows, and is asked for the rest.
     """
-    model, random = inflector_of(metadata, weights), Random(0)
-    known = model.known_forms(split.train)
+    model, random, has_lemma = (
+        inflector_of(metadata, weights),
+        Random(0),
+        metadata.attested.has_lemma,
+    )
+    shown = {row for row in split.dev if not has_lemma(row.lemma) and random.random() < 1 / 3}
+    known = model.known_forms([*split.train, *filter(shown.__contains__, split.dev)])
     for word, forms in known.words.items() if sizes else []:
         kept = random.sample(sorted(forms), min(len(forms), random.choice(sizes)))
         known.words[word] = {tags: forms[tags] for tags in kept}
-    with_others = [row for row in split.dev if known.of(row)]
-    rankings = model.rank(split.dev + [row._replace(form="") for row in with_others], known)
-    has_lemma = metadata.attested.has_lemma
-    kinds = [RowKind.KNOWN if has_lemma(row.lemma) else RowKind.NEW for row in split.dev]
-    kinds += [RowKind.GIVEN] * len(with_others)
-    outcomes = []
-    for row, kind, ranking in zip(split.dev + with_others, kinds, rankings, strict=True):
-        if kind is not RowKind.GIVEN or ranking.kind is RowKind.GIVEN:
-            form, probability = next(iter(ranking.forms.items()), ("", 0.0))
-            outcomes.append(Outcome(row, kind, form, probability, ranking.kind is RowKind.GUESS))
+    asked = [(row, model.question(row, True)) for row in split.dev]
+    for row in split.dev:
+        if row not in shown and known.of(row):
+            question = model.question(row._replace(form=""), True, Context(known))
+            asked += [(row, question)] if question.case else []
+    answers, outcomes = model.answer([question for _, question in asked]), []
+    for row, question in asked:
+        found, kind, _ = question.ranking(answers)
+        form, probability = next(iter(found.items()), ("", 0.0))
+        is_guess, contest = kind is RowKind.GUESS, None
+        if kind in WITH_FORMS and question.case:
+            contest = question.case.contest(answers) if question.back == AS_IT_IS else None
+        else:
+            kind = RowKind.KNOWN if has_lemma(row.lemma) else RowKind.NEW
+        outcomes.append(Outcome(row, kind, form, probability, is_guess, contest))
     return outcomes
+
+
+def ranked(outcomes: Sequence[Outcome]) -> tuple[dict[str, Weights], list[Outcome]]:
+    """The ranking's weights for this model, and each outcome under weights fitted without it."""
+    ranking, fair = {}, list(outcomes)
+    for kind, usual in USUAL_WEIGHTS.items():
+        trials = {
+            i: (outcome.contest, outcome.row.forms)
+            for i, outcome in enumerate(outcomes)
+            if outcome.kind is kind and outcome.contest and outcome.contest.forms
+        }
+        ranking[kind] = _fitted([*trials.values()], usual)
+        for fold in ({*[*trials][k::FOLDS]} for k in range(min(FOLDS, len(trials)))):
+            weights = _fitted([trial for i, trial in trials.items() if i not in fold], usual)
+            for i in fold:
+                form, probability = next(iter(trials[i][0].decide(weights).items()))
+                fair[i] = fair[i]._replace(form=form, probability=probability)
+    return ranking, fair
+
+
+def _fitted(trials: Sequence[Judged], usual: Weights) -> Weights:
+    return no_worse_than_the_lemma(fit_weights(trials, usual), trials)
 
 
 def scored(metadata: Metadata, outcomes: Sequence[Outcome]) -> Metadata:
     """The metadata with the scores and the calibration of each kind of row."""
     dev: dict[str, dict[str, float]] = {}
-    for kind in RowKind.NEW, RowKind.KNOWN, RowKind.GIVEN:
+    for kind in RowKind.NEW, RowKind.KNOWN, *WITH_FORMS:
         if own := [outcome for outcome in outcomes if outcome.kind is kind]:
             predicted = [outcome.row._replace(form=outcome.form) for outcome in own]
             scores = judge([o.row for o in own], predicted, metadata.reading.notation.spaced)
@@ -99,7 +142,7 @@ def scored(metadata: Metadata, outcomes: Sequence[Outcome]) -> Metadata:
         usual = confidence.USUAL_FOR_FEW_ROWS if is_few else confidence.USUAL_FOR_ENSEMBLES
     calibration: dict[str, confidence.Calibration] = {RowKind.NEW: fit(RowKind.NEW, usual)}
     calibration[RowKind.KNOWN] = fit(RowKind.KNOWN, calibration[RowKind.NEW])
-    calibration[RowKind.GIVEN] = fit(RowKind.GIVEN, confidence.USUAL_FOR_GIVEN)
+    calibration |= {kind: fit(kind, confidence.USUAL_FOR_GIVEN) for kind in WITH_FORMS}
     calibration[RowKind.GUESS] = fit(RowKind.GUESS, confidence.USUAL_FOR_GUESSES)
     return replace(metadata, dev=dev, calibration=calibration)
 

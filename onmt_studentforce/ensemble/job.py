@@ -27,6 +27,7 @@ Tensors = dict[str, Any]
 KEPT = "kept."
 # With fewer dev words, the best score is mostly luck, and the last checkpoint is the better bet.
 ENOUGH_DEV = 200
+STALE = 0.4
 
 
 class Status(NamedTuple):
@@ -35,6 +36,7 @@ class Status(NamedTuple):
     share: float = 0.0  # of the steps
     accuracy: float | None = None
     done: bool = False
+    gain: tuple[int, float] = (0, -100.0)  # the step and the accuracy of the last clear gain on dev
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,11 @@ class Job:
     train: Corpus
     dev: list[Pair]
     folder: Path
-    # Jobs on other rows. The best of them goes on here, for `settings.train_steps` more steps.
+    # Jobs on other rows. The best of them goes on here, for a third more steps.
     after: Sequence["Job"] = ()
     diet: Diet = Diet.OWN_ROWS
+    follows_dev: bool = False  # It stops once the last `STALE` of its steps have gained nothing.
+    start: tuple[Member, bytes] | None = None  # a network whose weights it begins with
 
     @property
     def path(self) -> Path:
@@ -117,6 +121,14 @@ def _is_level_with_the_best(validation: "Validation") -> bool:
     return scores.accuracy >= best.accuracy - math.sqrt(50 * (100 - best.accuracy) / best.count)
 
 
+def _last_gain(before: Status, validation: "Validation") -> tuple[int, float]:
+    """A single dev row more is no clear gain."""
+    scores = validation.scores
+    if scores and scores.accuracy > before.gain[1] + 150 / scores.count:
+        return validation.learner.step, scores.accuracy
+    return before.gain
+
+
 def train_member(job: Job) -> None:
     """Run a job in this process, or resume it from the job's last validation."""
     import safetensors.torch
@@ -131,10 +143,12 @@ def train_member(job: Job) -> None:
     alone = KINDS[settings.model.kind].chooses_paths
     member = replace(member, alone=alone, reads_forms=job.diet is Diet.FORM_PAIRS)
     network, kept = new_network(settings, vocabulary), dict[str, Any]()
+    if job.start:
+        inherit(network, safetensors.torch.load(job.start[1]), Vocabulary(**job.start[0].symbols))
     if job.after:
         winner = max(job.after, key=lambda each: each.status().accuracy or 0)
         before, tensors, _ = _read(winner.path, safetensors.torch.load)
-        steps = before.step + settings.train_steps
+        steps = before.step + max(before.step // 3, 1)
         settings = replace(settings, train_steps=steps, forcing=winner.settings.forcing)
         inherit(network, kept := _kept(tensors), Vocabulary(**before.symbols))
         member = replace(before, symbols=symbols)
@@ -145,20 +159,24 @@ def train_member(job: Job) -> None:
         kept = _kept(tensors)
         learner.restore(tensors, progress)
 
-    def save(validation: "Validation") -> None:
+    def save(validation: "Validation") -> bool:
         nonlocal member, kept
         if len(job.dev) < ENOUGH_DEV or _is_level_with_the_best(validation):
             accuracy = validation.scores.accuracy if validation.scores else member.dev_accuracy
             member = replace(member, step=learner.step, dev_accuracy=accuracy)
             kept = {name: weight.clone() for name, weight in learner.averaged.state_dict().items()}
         done = (learner.step - first_step) / (settings.train_steps - first_step)
-        status = Status(1.0 if learner.finished else done, member.dev_accuracy, learner.finished)
+        gain = _last_gain(job.status(), validation)
+        has_stalled = learner.step - gain[0] >= max(STALE * learner.step, 2 * settings.valid_steps)
+        is_over = learner.finished or job.follows_dev and has_stalled
+        status = Status(1.0 if is_over else done, member.dev_accuracy, is_over, gain)
         tensors, progress = learner.snapshot()
         tensors |= {KEPT + name: weight for name, weight in kept.items()}
         metadata = {"member": json.dumps(asdict(member)), "status": json.dumps(status)}
         metadata |= {"learner": progress, "checksum": _checksum(tensors)}
         with replacing(job.path) as file:
             file.write(safetensors.torch.save(tensors, metadata))
+        return is_over
 
     job.folder.mkdir(parents=True, exist_ok=True)
     fit(settings, job.train, job.dev, save, learner)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from loky import BrokenProcessPool
@@ -24,6 +25,7 @@ from onmt_studentforce.support.files import Readers
 from onmt_studentforce.support.interface import option
 
 FROM_FORMS, RELATED = "from-forms", "related-"  # in the names of networks
+READER_STEPS = 1.5  # times the usual, as a table has far more pairs of forms than rows
 
 
 def untuned(options: TrainingOptions) -> TrainingOptions:
@@ -36,11 +38,13 @@ def first_jobs(
 ) -> list[Job]:
     """The jobs of the first stage, the slowest first."""
     rows, corpus = len(data.rows), data.corpora()
+    task = replace(task, has_paradigms=bool(data.words))
 
     def job(planned: Planned, diet: Diet, dev: list[Pair]) -> Job:
-        name, slot, backward, own = planned
-        train, settings = corpus(diet, backward), training_settings(own)
-        return Job(name, slot, backward, settings, train, facing(dev, backward), folder, diet=diet)
+        name, slot, backward, own, follows_dev = planned
+        train, dev = corpus(diet, backward), facing(dev, backward)
+        settings = training_settings(own)
+        return Job(name, slot, backward, settings, train, dev, folder, (), diet, follows_dev)
 
     first, *rest = (
         job(x, Diet.OWN_ROWS, dev) for x in plan_networks(options, task, rows, len(dev))
@@ -53,7 +57,11 @@ def first_jobs(
     if data.words:
         single = replace(untuned(options), model=options.model or "edit")
         (planned,) = plan_networks(single, task, rows, 0)
-        renamed = planned._replace(name=FROM_FORMS, slot=FROM_FORMS)
+        longer = {
+            key: round(READER_STEPS * planned.options[key])
+            for key in ("train_steps", "valid_steps")
+        }
+        renamed = Planned(FROM_FORMS, FROM_FORMS, False, planned.options | longer)
         extra.append(job(renamed, Diet.FORM_PAIRS, dev[:50]))
     return [first, *extra, *rest]
 
@@ -62,10 +70,13 @@ def second_jobs(first: Sequence[Job], folder: Path, data: TrainingData) -> list[
     """Jobs in which each slot's best network learns other rows, for a third more steps."""
     corpus, jobs = data.corpora(), []
     for slot, job in {job.slot: job for job in first}.items():
-        settings = replace(job.settings, train_steps=job.settings.train_steps // 3)
         rivals = [each for each in first if each.slot == slot]
         train = corpus(job.diet, job.backward)
-        jobs.append(Job(slot, slot, job.backward, settings, train, [], folder, rivals, job.diet))
+        jobs.append(
+            replace(
+                job, name=slot, train=train, dev=[], folder=folder, after=rivals, follows_dev=False
+            )
+        )
     return jobs
 
 
@@ -116,6 +127,8 @@ def run_jobs(
         tracker.update(statuses)
         if publish:
             publish(statuses)
+        if sum(not status.done for status in statuses) == 1 < len(jobs):
+            import_module("onmt_studentforce.nn.stored")  # A core is free, and scoring comes next.
 
     pending = [job for job in jobs if not job.status().done]
     try:

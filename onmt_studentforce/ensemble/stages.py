@@ -1,6 +1,6 @@
 """From a table's rows to a finished model, in stages."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -12,8 +12,16 @@ from onmt_studentforce.data.counts import by_cell, form_shares
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
+from onmt_studentforce.data.tasks.inflection import FEW_ROWS
 from onmt_studentforce.data.tokens import Pair
-from onmt_studentforce.ensemble.evaluation import Outcome, attest, evaluate_on_dev, scored, weighed
+from onmt_studentforce.ensemble.evaluation import (
+    Outcome,
+    attest,
+    evaluate_on_dev,
+    ranked,
+    scored,
+    weighed,
+)
 from onmt_studentforce.ensemble.job import ENOUGH_DEV, Job
 from onmt_studentforce.ensemble.progress import Tracker
 from onmt_studentforce.ensemble.scheduling import (
@@ -31,15 +39,17 @@ from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.paradigms.known_forms import KnownForms
+from onmt_studentforce.model.paradigms.ranking import USUAL_WEIGHTS, Weights
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags
 from onmt_studentforce.model.shapes import Shapes
-from onmt_studentforce.model.storage.metadata import Metadata
+from onmt_studentforce.model.storage.metadata import Metadata, StoredWord
 from onmt_studentforce.support.events import Listener, Notice, ignore
 from onmt_studentforce.support.files import Readers
 from onmt_studentforce.tables.table import Table
 
 POWER = 0.5  # A form that every network thinks fair beats one that a single one is sure of.
 SMALL_TABLE = 20_000  # Below this, the held-out rows are worth learning too.
+MOST_NAMED, FEWEST_FORMS = 1000, 6  # words with a tag of their own, and the rows that one needs
 
 
 class Learned(NamedTuple):
@@ -102,11 +112,12 @@ class Stages:
         publisher = Publisher(preview, metadata, first, self.readers) if preview else None
         self._run(first + second, publisher)
         members, weights = choose(first)
-        metadata = replace(metadata, members=weighed(members, len(split.dev)))
-        outcomes = evaluate_on_dev(metadata, weights, split, sizes)
+        members = weighed(members, len(split.dev))
+        metadata = replace(metadata, members=members, ranking=USUAL_WEIGHTS)
+        ranking, outcomes = ranked(evaluate_on_dev(metadata, weights, split, sizes))
         if folds:
-            outcomes = [outcome for outcome in outcomes if outcome.kind is not RowKind.NEW]
-            outcomes += self._new_lemmas_by_folds(folds, runs)
+            outcomes = [o for o in outcomes if o.kind not in (RowKind.NEW, RowKind.NEW_GIVEN)]
+            outcomes += self._new_lemmas_by_folds(folds, runs, ranking)
         if second:
             later, weights = choose(second)
             members = [
@@ -117,17 +128,31 @@ class Stages:
         absent = [row for row in self.table.rows if row.absent and row.lemma]
         shares = form_shares(self.table.filled())
         metadata = attest(scored(metadata, outcomes), weights, self.rows + absent, shares)
-        return Learned(replace(metadata, finished=True), weights, outcomes)
+        metadata = replace(metadata, words=self._stored_words(), ranking=ranking, finished=True)
+        learned_all = bool(second) or len(split.train) == len(self.rows)
+        return Learned(replace(metadata, learned_all=learned_all), weights, outcomes)
 
-    def _new_lemmas_by_folds(self, folds: Sequence[Split], runs: Path) -> list[Outcome]:
+    def _stored_words(self) -> list[StoredWord]:
+        """The table's forms. Homonyms are left out, as a question cannot tell which it means."""
+        known = self._known_forms(self.table.filled() if self.task.copies else [])
+        written = self.paradigms.inventory.sets
+        return [
+            (word.lemma, {written[tags]: form for tags, form in forms.items()})
+            for word, forms in known.words.items()
+            if word.lemma and not known.is_homonym(Row(word.lemma, "", ()))
+        ]
+
+    def _new_lemmas_by_folds(
+        self, folds: Sequence[Split], runs: Path, ranking: dict[str, Weights]
+    ) -> list[Outcome]:
         self.listen(
             Notice(f"Lemmas are too few to hold out, so {len(folds)} folds score new ones.")
         )
         models = self.fold_models(replace(untuned(self.options), effort="quick"), folds, runs)
         return [
             outcome
-            for fold, model in zip(folds, models, strict=True)
-            for outcome in evaluate_on_dev(*model, fold)
+            for fold, (metadata, weights) in zip(folds, models, strict=True)
+            for outcome in evaluate_on_dev(replace(metadata, ranking=ranking), weights, fold)
         ]
 
     def fold_models(
@@ -158,7 +183,13 @@ class Stages:
     ) -> list[Job]:
         """The jobs of a first stage. Without `data`, they learn the split's rows and no more."""
         data = data or TrainingData(self.task.pairs(split.train))
-        return first_jobs(options, self.task, runs, data, list(map(self.task.pair, split.dev)))
+        return first_jobs(
+            options,
+            self.task,
+            runs,
+            data,
+            list(map(self.task.pair, self._named(split.dev, split.train))),
+        )
 
     def data(self, rows: Sequence[Row]) -> TrainingData:
         """All that a model of these rows learns."""
@@ -166,7 +197,20 @@ class Stages:
         if self._reads_forms:
             for i, row in enumerate(each for each in rows for _ in each.forms):
                 places[self.paradigms.word(row)].append(i)
-        return TrainingData(self.task.pairs(rows), list(places.values()), self._related)
+        pairs = self.task.pairs(self._named(rows, rows))
+        return TrainingData(pairs, list(places.values()), self._related)
+
+    def _named(self, rows: Sequence[Row], trained: Sequence[Row]) -> list[Row]:
+        """The rows, with a tag for each word of which training has enough to learn its habits."""
+        if not self.task.copies or len(trained) < FEW_ROWS:
+            return list(rows)
+        counts = Counter(self.paradigms.word(row).tag for row in trained)
+        named = {tag for tag, count in counts.most_common(MOST_NAMED) if count >= FEWEST_FORMS}
+        tags = (self.paradigms.word(row).tag for row in rows)
+        return [
+            row._replace(tags=(*row.tags, tag)) if tag in named else row
+            for row, tag in zip(rows, tags, strict=True)
+        ]
 
     def metadata(self, trained: Sequence[Row]) -> Metadata:
         """The metadata of a model of these rows, but for its networks, scores and forms."""

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
-from onmt_studentforce.data.corpora.corpus import Corpus
+from onmt_studentforce.config.settings import TAG_PREFIX
+from onmt_studentforce.data.corpora.corpus import WORD, Corpus
 from onmt_studentforce.data.corpora.form_pairs import FormPairs, PairsByWord
 from onmt_studentforce.data.corpora.related import WithRelated
 from onmt_studentforce.data.tokens import Pair
@@ -31,14 +33,19 @@ class TrainingData(NamedTuple):
 
         @cache
         def corpus(diet: Diet, backward: bool) -> Corpus:
-            rows = facing(self.rows, backward)
-            if diet is Diet.FORM_PAIRS:
-                return FormPairs(rows, self.words)
-            if diet is Diet.WITH_RELATED:
-                return WithRelated(rows, facing(self.related, backward))
-            return Corpus.of(rows)
+            if diet is Diet.FORM_PAIRS:  # That network is for new words as much as for these.
+                plain = [Pair([*filterfalse(_is_word, x.source)], x.target) for x in self.rows]
+                return FormPairs(facing(plain, backward), self.words)
+            rows, related = facing(self.rows, backward), facing(self.related, backward)
+            made = WithRelated(rows, related) if diet is Diet.WITH_RELATED else Corpus.of(rows)
+            made.optional = {i for i, x in enumerate(made.vocabulary.tokens) if _is_word(x)}
+            return made
 
         return corpus
+
+
+def _is_word(token: str) -> bool:
+    return token.startswith(TAG_PREFIX + WORD)
 
 
 def facing(pairs: Sequence[Pair], backward: bool) -> list[Pair]:

@@ -55,6 +55,10 @@ class Attested:
         """Whether the table had a form of this lemma."""
         return _digest(lemma) in self._seen
 
+    def has_cell(self, row: Row) -> bool:
+        """Whether the table had a form for this row's lemma and tags."""
+        return cell_digest(*row.key) in self._seen
+
     def look_up(self, row: Row) -> dict[str, float] | None:
         """A cell's forms and their confidences; none if the networks' best is right.
 

@@ -13,7 +13,7 @@ _Z = 1.96  # for an interval of 95%
 USUAL, USUAL_FOR_ENSEMBLES, USUAL_FOR_FEW_ROWS = (0.75, -0.4), (0.85, 0.45), (0.7, 0.15)
 FEW_DEV_ROWS = 30
 TELLING = 10  # dev rows of one kind, which are worth judging it by
-USUAL_FOR_GIVEN = 0.95, 0.5  # on the 2017 paradigms
+USUAL_FOR_GIVEN = 0.6, -0.9  # on the dev sets of paradigms and of fieldwork
 USUAL_FOR_GUESSES = 0.5, -1.3  # on dev rows with an unseen or a mistyped tag
 
 
@@ -23,7 +23,11 @@ class RowKind(StrEnum):
     NEW = "new lemmas"
     KNOWN = "new cells of known lemmas"
     GIVEN = "cells of words with other forms given"
+    NEW_GIVEN = "cells of new lemmas with other forms given"
     GUESS = "guesses"  # with an unseen tag or letter
+
+
+WITH_FORMS = RowKind.GIVEN, RowKind.NEW_GIVEN
 
 
 def plausible_accuracy(right: int, count: int) -> tuple[float, float]:

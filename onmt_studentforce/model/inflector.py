@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tags import AnyTags, Tags, tag_text
 from onmt_studentforce.data.tasks import TASKS
+from onmt_studentforce.data.tokens import source_tokens
 from onmt_studentforce.model.confidence import RowKind, confidences
 from onmt_studentforce.model.doubts import UNMEASURED, Doubt, DoubtKind, Effect
 from onmt_studentforce.model.inventory import Inventory
-from onmt_studentforce.model.networks import Networks
-from onmt_studentforce.model.paradigms.known_forms import KnownForms
+from onmt_studentforce.model.networks import BEAM_SIZE, Networks
+from onmt_studentforce.model.paradigms.known_forms import KnownForms, Words
 from onmt_studentforce.model.paradigms.words import Paradigms
 from onmt_studentforce.model.pooling import Ensemble
 from onmt_studentforce.model.questions import Answers, Question, Ranking
@@ -76,7 +78,7 @@ class Result(NamedTuple):
 class Context(NamedTuple):
     """What the rest of a table says about its rows."""
 
-    known: KnownForms | None = None
+    known: KnownForms | None = None  # By default, only the model's own.
     spelling: Spelling = Spelling()  # By default, forms are in NFC.
     never_given: Set[Tags] = frozenset()
 
@@ -104,6 +106,18 @@ class Inflector:
         self.inventory = Inventory(metadata.tag_sets, metadata.reading)
         self.paradigms = Paradigms(self.inventory, metadata.word_tags)
         self.screen = Screen(metadata, self.task, self.paradigms, self.networks.tokens)
+
+    @cached_property
+    def _stored(self) -> Words:
+        words = {}
+        for lemma, forms in self.metadata.words:
+            own = {self.inventory.read(written).tags: form for written, form in forms.items()}
+            words[self.paradigms.word(Row(lemma, "", min(own)))] = own
+        return words
+
+    @cached_property
+    def _own_forms(self) -> KnownForms:
+        return self.known_forms([])
 
     @property
     def dev_accuracy(self) -> float | None:
@@ -138,8 +152,8 @@ class Inflector:
         """Predict a form for every row of a table, or every cell of a wide sheet.
 
         Args:
-            table: A path, or rows such as `[("walk", "V;PST")]`. A missing form draws on the forms
-                that are given for its word. One that is given is predicted from its lemma alone.
+            table: A path, or rows such as `[("walk", "V;PST")]`. Every form draws on those that
+                training had of its word, and a missing one also on those that the table gives.
             n_best: How many forms to rank for each row.
             guess: Give a form also for a tag or letter that training never saw.
             **reading: `columns`, `encoding`, `sheet`, `header` and `letters`, as for `train`.
@@ -226,11 +240,11 @@ class Inflector:
         return forms.before(lemmas).before(self.metadata.spelling)
 
     def known_forms(self, rows: Iterable[Row]) -> KnownForms:
-        """The rows' forms. The model's patterns are joined by those of words that it lacks."""
+        """The rows' forms beside the model's own, with the patterns of both."""
         metadata = self.metadata
         given = (row for row in rows if metadata.lemmas and (row.form or row.entry))
         read = (self.screen.as_in_training(row)[0] for row in given)
-        known = KnownForms(self.paradigms, metadata.patterns, read, metadata.lemmas)
+        known = KnownForms(self.paradigms, metadata.patterns, read, metadata.lemmas, self._stored)
         known.consulted += known.patterns(least=1, but=metadata.attested.has_lemma)
         return known
 
@@ -274,17 +288,15 @@ class Inflector:
         )
         return Result(row, prediction, doubts, kind)
 
-    def rank(self, rows: Sequence[Row], known: KnownForms | None = None) -> list[Ranking]:
-        """Each row's forms before calibration, with guesses."""
-        questions = [self.question(row, True, Context(known)) for row in rows]
-        answers = self.answer(questions)
-        return [question.ranking(answers) for question in questions]
-
     def answer(self, questions: Sequence[Question], n_best: int = 1) -> Answers:
         """Ask the networks all queries of these questions."""
-        asked = [each.queries for question in questions for each in question.parts or [question]]
-        of_lemmas = self.networks.search([query for own in asked for query in own[:1]], n_best)
-        return of_lemmas | self._reader.search([q for own in asked for q in own[1:]], n_best)
+        parts = [each for question in questions for each in question.parts or [question]]
+        alone = [part.queries[0] for part in parts if part.queries and not part.case]
+        # A case's ranking was fitted on one kind of search, however many forms are wanted.
+        cases = [part.queries for part in parts if part.queries and part.case]
+        answers = self.networks.search(alone, n_best)
+        answers |= self.networks.search([own[0] for own in cases], BEAM_SIZE)
+        return answers | self._reader.search([q for own in cases for q in own[1:]], BEAM_SIZE)
 
     def question(self, row: Row, guess: bool, context: Context = NO_CONTEXT) -> Question:
         """What there is to ask about a row, and to doubt."""
@@ -312,14 +324,17 @@ class Inflector:
         return replace(question, doubts=doubts, lemma_chance=chance)
 
     def _with_lemma(self, row: Row, lemma: str, context: Context) -> Question:
-        attested, known, screen = self.metadata.attested, context.known, self.screen
+        attested, screen = self.metadata.attested, self.screen
         word, unseen = screen.readable(lemma)
-        queries = [(word, row.tags)] if word else []
         kind = RowKind.KNOWN if attested.has_lemma(lemma) else RowKind.NEW
-        given = known.of(row) if known and row.is_gap else {}
+        queries = [(word, self._with_word_tag(row, kind))] if word else []
+        # The other rows of a test set must not give a form away.
+        known = context.known if context.known and row.is_gap else self._own_forms
+        given = known.given(row)
         if row.tags in given:
             return Question(kind, (), queries, {given[row.tags]: 1.0})
-        sure = None if known and known.is_homonym(row) else attested.look_up(row)
+        is_homonym = context.known and context.known.is_homonym(row)
+        sure = None if is_homonym else attested.look_up(row)
         if sure is not None:
             return Question(kind, (), queries, sure)
 
@@ -330,11 +345,20 @@ class Inflector:
             all_doubts = dict.fromkeys([*shape, *(d for part in parts for d in part.doubts)])
             return Question(kind, tuple(all_doubts), parts=parts, join=self.task.joiner(lemma))
         doubts = [*doubts, *(unseen or shape)]
-        if known and given and queries:
+        if queries and known.of(row).keys() - {row.tags}:
             case = known.case(row, lemma, queries[0], self._reader.tokens)
-            if case.analogies or case.queries[1:]:
-                kind, queries = RowKind.GIVEN, case.queries
-                return Question(kind, tuple(doubts), queries, case=case)
+            with_forms = RowKind.GIVEN if kind is RowKind.KNOWN else RowKind.NEW_GIVEN
+            weights = self.metadata.ranking.get(with_forms, {})
+            is_guess = any(doubt.has(Effect.NEEDS_GUESS) for doubt in doubts)
+            if case.analogies or case.queries[1:] or weights and not is_guess:
+                return Question(with_forms, tuple(doubts), case.queries, case=case, weights=weights)
         if any(doubt.has(Effect.NEEDS_GUESS) for doubt in doubts):
             kind = RowKind.GUESS
         return Question(kind, tuple(doubts), queries)
+
+    def _with_word_tag(self, row: Row, kind: RowKind) -> Tags:
+        """The row's tags, and its word's own if the networks have learned one."""
+        if kind is RowKind.NEW:
+            return row.tags
+        tag = self.paradigms.word(row).tag
+        return (*row.tags, tag) if source_tokens("", [tag])[0] in self.networks.tokens else row.tags

@@ -39,7 +39,7 @@ class Inventory:
         self._by_value: dict[str, set[str]] = defaultdict(set)
         for tag in {tag for text in self.sets.values() for tag in listed_tags(text)}:
             self._by_value[value_of(tag)].add(tag)
-        self._required = {  # the features that no row has left blank, with their values
+        self.required = {  # the features that no row has left blank, with their values
             name: {tag for tag in self.tags if tag.startswith(f"{name}=")}
             for name in self._features
             if self.sets and all(any(t.startswith(f"{name}=") for t in tags) for tags in self.sets)
@@ -70,7 +70,7 @@ class Inventory:
             listed = listed_tags(written)
             text = ";".join(self._resolve(tag, i, len(listed)) for i, tag in enumerate(listed))
             tags, lacking = {*parse_tags(text, self.order), *self._only_cell}, []
-            for name, values in self._required.items():
+            for name, values in self.required.items():
                 if any(name_of(tag) == name for tag in tags):
                     continue
                 if len(values) == 1:

@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from typing import Any
 
-from onmt_studentforce.data.alignment.graphones import Form, Graphones
 from onmt_studentforce.data.tasks.task import Task
-from onmt_studentforce.model.paradigms.known_forms import Query
+from onmt_studentforce.model.paradigms.case import Query
 from onmt_studentforce.model.pooling import POOLED, Ensemble, SearchSettings, default_limit
 from onmt_studentforce.support.iterate import chunks
 from onmt_studentforce.support.process import cores
@@ -40,7 +39,11 @@ class Networks:
     ) -> None:
         """`tokens` are those that the networks can read."""
         self._task, self.ensemble, self.tokens = task, ensemble, frozenset(tokens)
-        self._graphones = Graphones(**graphones) if graphones else None
+        self._graphones = None
+        if graphones:  # It brings Numba in, which an export does without.
+            from onmt_studentforce.data.alignment.graphones import Graphones
+
+            self._graphones = Graphones(**graphones)
 
     def search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
         """A form that is cut off at the length limit is none, so a query may get no forms."""
@@ -59,7 +62,7 @@ class Networks:
         limits = [default_limit(len(source)) + 1 for source in sources]
         settings = search_settings(n_best, RESCORED if self._graphones else POOLED)
         with self.ensemble.running():
-            found: Sequence[Sequence[tuple[Form, float]]] = self.ensemble.predict(
+            found: Sequence[Sequence[tuple[tuple[str, ...], float]]] = self.ensemble.predict(
                 sources, settings, limits
             )
         if self._graphones:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.networks import Forms
-from onmt_studentforce.model.paradigms.known_forms import Case, Query
+from onmt_studentforce.model.paradigms.case import Case, Query
 from onmt_studentforce.model.screening import AS_IT_IS, Rewriting
 
 Answers = Mapping[Query, Forms]
@@ -33,6 +33,7 @@ class Question:
         None  # Forms with confidences. If it is empty, the networks' best is right.
     )
     case: Case | None = None  # if the word's other forms have a say
+    weights: Mapping[str, float] = field(default_factory=dict)  # by which the case is decided
     back: Rewriting = AS_IT_IS  # from the spelling of training to the row's own
     lemma_chance: float = 1.0  # that a guessed lemma is right
     parts: Sequence["Question"] = ()  # of a compound, which stand in for `queries`
@@ -53,7 +54,7 @@ class Question:
         if self.parts:
             forms = self._joined(answers)
         elif self.case:
-            forms = self.case.decide(answers)
+            forms = self.case.decide(answers, self.weights)
         if self.sure is not None:
             sure = self.sure or dict.fromkeys(list(forms)[:1], 1.0)
             others = {form: 0.0 for form in forms if form not in sure}

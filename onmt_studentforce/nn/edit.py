@@ -62,7 +62,7 @@ class EditTransducer(Monotonic):
         return (actions == COPY) | (actions == DELETE) | (actions >= self.alphabet.targets)
 
     @cached_property
-    def _barred(self) -> Array:
+    def barred(self) -> Array:
         barred, targets = np.zeros((3, self.actions), np.float32), self.alphabet.targets
         barred[:, :targets] = self._unused
         barred[:, END] = barred[:, targets + 1 : targets + CONTROLS] = NEVER

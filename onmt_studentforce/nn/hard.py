@@ -35,7 +35,7 @@ class HardAttention(Monotonic):
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
         super().__init__(settings, vocabulary, controls=[END, STEP])
         self._space = vocabulary.tokens.index(SPACE) if SPACE in vocabulary.tokens else None
-        self._paths: dict[Example, Ids] = {}
+        self._paths: dict[tuple[Ids, Ids], Ids] = {}
         if settings.copy_gate:
             self.gate = nn.Linear(2 * (settings.hidden + settings.embedding), 1)
 
@@ -43,14 +43,16 @@ class HardAttention(Monotonic):
         return actions == STEP
 
     @cached_property
-    def _barred(self) -> Array:
+    def barred(self) -> Array:
         barred = self._unused.repeat(3, 0)
         barred[AT_END, STEP] = NEVER
         return barred
 
     def study(self, examples: Sequence[Example]) -> None:
         super().study(examples)
-        self._paths = {e: self._gold_path(e) for e in examples[:MOST_REMEMBERED]}
+        self._paths = {
+            words: self._gold_path(*words) for words in self._words(examples[:MOST_REMEMBERED])
+        }
 
     def _distribution(self, memory: Memory, steps: Steps, hidden: Tensor) -> Tensor:
         """P(a) = g·softmax(a) + (1 − g)·[a writes lemma symbol i]."""
@@ -82,14 +84,18 @@ class HardAttention(Monotonic):
         return twins.MonotonicDecoder(words, terms, matrices, memory.width)
 
     def gold_paths(self, examples: Sequence[Example], memory: Memory | None = None) -> list[Ids]:
-        return [self._paths.get(example) or self._gold_path(example) for example in examples]
+        return [
+            self._paths.get(words) or self._gold_path(*words) for words in self._words(examples)
+        ]
 
-    def _gold_path(self, example: Example) -> Ids:
-        lemma = self.alphabet.lemma(example)
+    def _words(self, examples: Sequence[Example]) -> list[tuple[Ids, Ids]]:
+        return [(self.alphabet.lemma(example), example.target) for example in examples]
+
+    def _gold_path(self, lemma: Ids, form: Ids) -> Ids:
         if self.settings.learned_costs:
-            actions = hard_actions(cheapest_alignment(lemma, example.target, self._costs()))
+            actions = hard_actions(cheapest_alignment(lemma, form, self._costs()))
         else:
-            actions = hard_actions(align(lemma, example.target, self._space))
+            actions = hard_actions(align(lemma, form, self._space))
         if max(actions) < self.alphabet.targets:
             return actions
         # A symbol outside the target vocabulary can be written only where the pointer is on it.

@@ -93,7 +93,7 @@ class Monotonic(Transducer[Memory, State]):
 
     @property
     @abstractmethod
-    def _barred(self) -> Array:
+    def barred(self) -> Array:
         """(3, A) For each kind of place, NEVER at the actions that are not allowed there."""
 
     def study(self, examples: Sequence[Example]) -> None:
@@ -144,7 +144,7 @@ class Monotonic(Transducer[Memory, State]):
             first=packing.tensor(packing.first + self.first_place),
             symbols=packing.tensor(ids),
             rules=packing.tensor((AT_END * (ids == END) + AT_UNSEEN * is_unseen).astype(np.int64)),
-            barred=packing.tensor(self._barred),
+            barred=packing.tensor(self.barred),
             context=context,
             place_gates=self.context(context),
             action_gates=self.layer.input(self._action_embeddings()),
@@ -257,8 +257,8 @@ class Monotonic(Transducer[Memory, State]):
             first=memory.first.numpy(),
             symbols=memory.symbols.numpy(),
             rules=memory.rules.numpy(),
-            barred=self._barred,
-            moves=self._moving,
+            barred=self.barred,
+            moves=self.moving,
             tags=tag_bounds.numpy(),
             heads=TAG_HEADS if attention else 0,
             keep=memory.keep.numpy(),
@@ -270,7 +270,7 @@ class Monotonic(Transducer[Memory, State]):
         return twins.MonotonicDecoder(words, twins.Terms(*terms), matrices, len(output))
 
     @cached_property
-    def _moving(self) -> Array:
+    def moving(self) -> Array:
         return self.moves(torch.arange(self.actions)).numpy()
 
     def counted(self, actions: Tensor) -> Tensor:

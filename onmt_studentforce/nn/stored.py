@@ -18,7 +18,7 @@ def build_inflector(metadata: Metadata, weights: Mapping[str, bytes]) -> Inflect
 
     def ensemble(members: Sequence[Member], power: float) -> Ensemble:
         return ensemble_of(
-            [_restore(member, weights[member.sha256]) for member in members],
+            [restore(member, weights[member.sha256]) for member in members],
             [member.weight for member in members],
             [member.backward for member in members],
             power,
@@ -28,7 +28,8 @@ def build_inflector(metadata: Metadata, weights: Mapping[str, bytes]) -> Inflect
     return Inflector(metadata, ensemble)
 
 
-def _restore(member: Member, weights: bytes) -> Network:
+def restore(member: Member, weights: bytes) -> Network:
+    """A member's network, from the content of its weights file."""
     with torch.random.fork_rng(devices=[]):  # Building draws weights; the caller's seed stays.
         network = build_network(member.settings, Vocabulary(**member.symbols))
     network.load_state_dict(safetensors.torch.load(weights))

@@ -49,12 +49,12 @@ class Milestone(Event):
 
     network: str
     share: float
-    dev_accuracy: float | None  # None once it learns the dev rows too
+    dev_accuracy: float | None  # None if it has no dev rows
 
     def __str__(self) -> str:
         state = "done" if self.share == 1 else f"{self.share:.0%}"
         if self.dev_accuracy is None:
-            return f"{self.network}: {state} with all rows"
+            return f"{self.network}: {state}"
         return f"{self.network}: {state}, dev accuracy {self.dev_accuracy:.1f}%"
 
 

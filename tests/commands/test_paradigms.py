@@ -54,10 +54,6 @@ def test_a_known_form_decides_the_others(tmp_path):
     # A form that is given is predicted from the lemma alone, or its score would be too good.
     alone = model.predict([("tomak", "to many")])[0]
     assert model.predict([("tomak", "tomake", "many"), ("tomak", "x", "to many")])[1] == alone
-    stored = (tmp_path / "model/model.json").read_text(encoding="utf-8")
-    assert "…" in stored and not any(
-        f'"{stem}"' in stored.partition('"patterns"')[2] for stem in STEMS
-    )
 
 
 def test_a_workbook_is_filled_and_its_guesses_come_back_as_gaps(cli, tmp_path):

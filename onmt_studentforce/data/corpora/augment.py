@@ -1,4 +1,4 @@
-"""Changes to training examples that teach a model to copy."""
+"""Changes to training examples that teach a model to copy, and to inflect new words."""
 
 from random import Random
 
@@ -8,18 +8,22 @@ from onmt_studentforce.data.corpora.made_up import Hallucinator
 from onmt_studentforce.data.vocabulary import Alphabet, Example
 
 SAMPLE = 2000  # About so many examples show what the stems are like.
+DROPPED = 0.25  # how often an optional tag is left out
 
 
 class Augmenter:
     """Changes a random share of a batch's examples, afresh each time."""
 
     def __init__(self, corpus: Corpus, made_up_rate: float, unseen_rate: float) -> None:
-        self._alphabet = corpus.vocabulary.alphabet
+        self._alphabet, self._optional = corpus.vocabulary.alphabet, corpus.optional
         self._made_up_rate, self._unseen_rate = made_up_rate, unseen_rate
         sample = corpus.examples[:: 1 + len(corpus.examples) // SAMPLE]
         self._make_up = Hallucinator(corpus.vocabulary, sample) if made_up_rate else None
 
     def __call__(self, example: Example, random: Random) -> Example:
+        if self._optional and random.random() < DROPPED:
+            kept = tuple(i for i in example.source if i not in self._optional)
+            example = example._replace(source=kept)
         if random.random() < self._unseen_rate:
             example = disguise(example, self._alphabet, random)
         if self._make_up and random.random() < self._made_up_rate:

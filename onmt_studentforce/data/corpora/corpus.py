@@ -1,11 +1,13 @@
 """The examples that a network is trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from random import Random
 
 from onmt_studentforce.config.settings import TAG_PREFIX
 from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.data.vocabulary import Example, Vocabulary, count_tokens
+
+WORD = "word:"  # in front of a tag that stands for one word; the user's are upper case
 
 
 class Corpus:
@@ -16,6 +18,7 @@ class Corpus:
 
     def __init__(self, vocabulary: Vocabulary, examples: Sequence[Example]) -> None:
         self.vocabulary, self.examples = vocabulary, examples
+        self.optional: Set[int] = frozenset()  # tags that a network must learn to do without
 
     @staticmethod
     def of(pairs: Sequence[Pair], tag_prefix: str = TAG_PREFIX) -> "Corpus":

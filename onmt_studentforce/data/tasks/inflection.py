@@ -52,11 +52,22 @@ class Inflection(Task):
             "dropout": [toward(usual["dropout"][0], 0.25)],
             "weight_shrink": usual["weight_shrink"] * toward(1, 1.8),
         }
+        if FEW_ROWS <= rows < MANY_ROWS:
+            # The more rows, the more there is to learn of single words, and the less to smooth out.
+            growth = max(rows / 1000, 1)
+            shrink = toward(0.2 if monotonic else 0.15, options["weight_shrink"] * 1.5)
+            options["learning_rate"] = 0.008 * growth ** (0 if monotonic else -0.3)
+            options["weight_shrink"] = shrink * growth**-0.3
+            options["made_up_rate"] /= growth**0.5
+            options["hidden_size"] = 96 if rows < 600 and monotonic else 128 if rows < 2500 else 160
+            length = toward(0.45, 1.3) * (1 + self.has_paradigms) * growth**0.5
+            options["train_steps"] = usual["train_steps"] * length
+        elif monotonic:
+            options["hidden_size"] = 64 if rows < FEW_ROWS else 128
+            options["train_steps"] = usual["train_steps"] * toward(0.9, 1.8)
         if not monotonic:
             return options | {"student_forcing": 0.1}
-        return options | {
-            "hidden_size": 64 if rows < FEW_ROWS else 96 if rows < MANY_ROWS else 128,
-            "train_steps": usual["train_steps"] * toward(0.9, 1.8),
-            "tag_attention": self.tagged,
-            "repeat_action": kind == "edit",
-        }
+        return options | {"tag_attention": self.tagged, "repeat_action": kind == "edit"}
+
+    def reach(self, rows: int) -> float:
+        return 1.6 if FEW_ROWS <= rows < MANY_ROWS else 1

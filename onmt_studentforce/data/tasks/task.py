@@ -38,6 +38,7 @@ class Task(ABC):
     notation: Notation = Notation()
     letters: Letters = Letters()
     tagged: bool = True
+    has_paradigms: bool = False  # Its table has many forms of each word.
 
     @classmethod
     @abstractmethod
@@ -92,6 +93,10 @@ class Task(ABC):
     def uses_graphones(self, rows: int) -> bool:
         """Whether a joint n-gram model has a say in the choice among the networks' forms."""
         return False
+
+    def reach(self, rows: int) -> float:
+        """How many times its usual steps a network may take, if it keeps gaining on dev."""
+        return 1
 
     @abstractmethod
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:

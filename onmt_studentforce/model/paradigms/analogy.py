@@ -5,21 +5,23 @@ the stem that they share cut down to its last letters, as in `…nder` and `…n
 """
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 from random import Random
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Postfix, Prefix
+
+from onmt_studentforce.model.paradigms.rules import STEM, apply_rule, find_rule
 
 LEMMA = ""  # the cell of the lemma itself
-STEM, KEPT = "…", 2  # what stands for a stem, and how many of its last letters stay
+KEPT = 2  # of a stem's last letters
 MOST_PATTERNS = 1000  # that a model keeps
 MOST_CONSULTED = 100  # for one word: those whose lemmas end most like its own
+MOST_COMPARED = 30  # for one pair of its cells: the weightiest of those that have both
+MOST_CHECKED = 24  # known forms by which a pattern is weighed
 # A pattern weighs this much more for each letter that it shares with the word at either end, and
 # e^-STRICTNESS as much if it gets the word's known forms all wrong. Chosen on the 2017 dev sets.
 PER_LETTER, STRICTNESS = 4.0, 3.0
@@ -35,19 +37,14 @@ class Pattern(NamedTuple):
     words: int  # how many have it
 
 
-class Rule(NamedTuple):
-    """What `matcher` captures stays, between the `pieces`."""
-
-    matcher: str
-    pieces: tuple[str, ...]
-
-
 class Analogy(NamedTuple):
     """What one known form says of a cell."""
 
     forms: dict[str, float]  # each with its share of the weight
     support: int  # words whose rule fits
     tried: int  # words that have both cells
+    pairs: Mapping[tuple[str, str], int] = {}  # their forms without the stem, with their counts
+    models: Mapping[str, Pattern] = {}  # for each form, the weightiest pattern that gives it
 
 
 def find_patterns(words: Iterable[tuple[Forms, Sequence[str]]]) -> list[Pattern]:
@@ -71,46 +68,22 @@ def _without_stem(forms: Forms) -> dict[str, str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def find_rule(source: str, target: str) -> Rule:
-    """The stem may be of any length. Other shared runs keep theirs, or are endings."""
-    blocks = list(Levenshtein.editops(source, target).as_matching_blocks())[:-1]
-    stem = max(blocks, key=lambda b: (STEM in source[b.a : b.a + b.size], b.size), default=None)
-    matcher, pieces, i, j = "", [], 0, 0
-    for block in blocks:
-        matcher += re.escape(source[i : block.a]) + (
-            "(.+)" if block is stem else f"(.{{{block.size}}})"
-        )
-        pieces.append(target[j : block.b])
-        i, j = block.a + block.size, block.b + block.size
-        if block is stem and STEM in source:
-            break
-    return Rule(matcher + re.escape(source[i:]), (*pieces, target[j:]))
-
-
-_compiled = lru_cache(maxsize=1 << 14)(re.compile)
-
-
-@lru_cache(maxsize=1 << 16)
-def apply_rule(rule: Rule, word: str) -> str | None:
-    """What an edit rule makes of a word, or None if it does not fit."""
-    match = _compiled(rule.matcher).fullmatch(word)
-    if not match:
-        return None
-    form = "".join(new + kept for new, kept in zip(rule.pieces, (*match.groups(), ""), strict=True))
-    return form if form.count(STEM) <= word.count(STEM) else None
+def _bare(form: str) -> str:
+    """A pattern's form without its stem's last letters. All words of a class have the same."""
+    start, stem, rest = form.partition(STEM)
+    return start + stem + rest[KEPT:]
 
 
 def _shared(a: str, b: str) -> int:
     """Letters in common at the two ends."""
-    return min(len(commonprefix([a[::-1], b[::-1]])), 6) + min(len(commonprefix([a, b])), 3)
+    return min(Postfix.similarity(a, b), 6) + min(Prefix.similarity(a, b), 3)
 
 
 def _harmonised(pattern: Pattern, known: Forms) -> Pattern | None:
     """The pattern with other letters in its endings, where the word has those throughout."""
-    endings = {c: f[f.index(STEM) + 1 + KEPT :] for c, f in pattern.forms.items() if STEM in f}
     pairs: Counter[tuple[str, str]] = Counter()
-    for cell in endings.keys() & known.keys():
-        aligned = list(zip(endings[cell][::-1], known[cell][::-1], strict=False))
+    for cell in known.keys() & pattern.forms.keys():
+        aligned = list(zip(_ending(pattern.forms[cell])[::-1], known[cell][::-1], strict=False))
         if 2 * sum(a == b for a, b in aligned) >= len(aligned) - 1 > 0:
             pairs.update(aligned)
     changes = {
@@ -120,46 +93,57 @@ def _harmonised(pattern: Pattern, known: Forms) -> Pattern | None:
     }
     if not changes:
         return None
+    endings = {cell: _ending(form) for cell, form in pattern.forms.items() if STEM in form}
     forms = {
         c: pattern.forms[c].removesuffix(end) + end.translate(changes) for c, end in endings.items()
     }
     return pattern._replace(forms=forms)
 
 
+def _ending(form: str) -> str:
+    return form.partition(STEM)[2][KEPT:]
+
+
 class Analogies:
     """The analogies for one word, whose `known` forms include its lemma if it has one."""
 
     def __init__(self, patterns: Sequence[Pattern], known: Forms, word_tags: Sequence[str]) -> None:
-        self._known = known
-        same_kind = (p for p in patterns if p.word_tags[0] == word_tags[0])
-        cell = min(known)  # That is LEMMA, if it is known.
-        closest = sorted(same_kind, key=lambda p: -_shared(p.forms.get(cell, ""), known[cell]))
-        self._patterns = []
-        for pattern in closest[:MOST_CONSULTED]:
-            self._patterns.append((pattern, weight := self._weigh(pattern, word_tags)))
-            other = _harmonised(pattern, known)
-            if other and (better := self._weigh(other, word_tags)) > weight:
-                self._patterns.append((other, HARMONISED * better))
+        self._known, cells = known, sorted(known)  # The first is LEMMA, if it is known.
+        self._checked = {c: known[c] for c in cells[:: math.ceil(len(cells) / MOST_CHECKED)]}
 
-    def _weigh(self, pattern: Pattern, word_tags: Sequence[str]) -> float:
-        forms, known = pattern.forms, self._known
-        steps = list(pairwise(cell for cell in known if cell in forms))
-        wrong = sum(
-            apply_rule(find_rule(forms[a], forms[b]), known[a]) != known[b] for a, b in steps
-        )
+        def closeness(pattern: Pattern) -> int:
+            return _shared(pattern.forms.get(cells[0], ""), known[cells[0]])
+
+        same_kind = [p for p in patterns if p.word_tags[0] == word_tags[0]]
+        self._patterns = []
+        for pattern in sorted(same_kind, key=closeness, reverse=True)[:MOST_CONSULTED]:
+            weight, has_misses = self._weigh(pattern, word_tags)
+            self._patterns.append((pattern, weight))
+            other = _harmonised(pattern, self._checked) if has_misses else None
+            if other and (better := self._weigh(other, word_tags)[0]) > weight:
+                self._patterns.append((other, HARMONISED * better))
+        self._patterns.sort(key=lambda pair: -pair[1] * PER_LETTER ** closeness(pair[0]))
+
+    def _weigh(self, pattern: Pattern, word_tags: Sequence[str]) -> tuple[float, bool]:
+        """The pattern's weight, and whether it fails to bear out the known forms."""
+        known = self._checked
+        steps = list(pairwise((_bare(x), known[c]) for c in known if (x := pattern.forms.get(c))))
+        wrong = sum(apply_rule(find_rule(a, b), own) != other for (a, own), (b, other) in steps)
         mismatch = wrong / max(len(steps), 1) + (list(word_tags) != pattern.word_tags)
-        return pattern.words * math.exp(-STRICTNESS * mismatch)
+        return pattern.words * math.exp(-STRICTNESS * mismatch), bool(wrong or not steps)
 
     def between(self, source: str, target: str) -> Analogy:
         """What the word's form in the cell `source` says of the cell `target`."""
-        word, weights, support, tried = self._known[source], defaultdict[str, float](float), 0, 0
-        for pattern, weight in self._patterns:
-            if source in pattern.forms and target in pattern.forms:
-                tried += pattern.words
-                if form := apply_rule(
-                    find_rule(pattern.forms[source], pattern.forms[target]), word
-                ):
-                    weights[form] += weight * PER_LETTER ** _shared(word, pattern.forms[source])
-                    support += pattern.words
+        word, weights, support = self._known[source], defaultdict[str, float](float), 0
+        pairs, models = Counter[tuple[str, str]](), dict[str, Pattern]()
+        having = [p for p in self._patterns if source in p[0].forms and target in p[0].forms]
+        for pattern, weight in having[:MOST_COMPARED]:
+            pair = _bare(pattern.forms[source]), _bare(pattern.forms[target])
+            pairs[pair] += pattern.words
+            if form := apply_rule(find_rule(*pair), word):
+                weights[form] += weight * PER_LETTER ** _shared(word, pattern.forms[source])
+                support += pattern.words
+                models.setdefault(form, pattern)
         total = sum(weights.values())
-        return Analogy({form: weight / total for form, weight in weights.items()}, support, tried)
+        forms = {form: weight / total for form, weight in weights.items()}
+        return Analogy(forms, support, pairs.total(), pairs, models)

@@ -2,45 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+from statistics import fmean
+
+from rapidfuzz.distance import Indel
 
 from onmt_studentforce.data.corpora.form_pairs import SOURCE
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tokens import source_tokens
 from onmt_studentforce.model.paradigms.analogy import LEMMA, Analogies, Pattern, find_patterns
-from onmt_studentforce.model.paradigms.vote import Opinion, of_analogy, of_networks, vote
+from onmt_studentforce.model.paradigms.case import Case, Query, runs_of
+from onmt_studentforce.model.paradigms.vote import Opinion, of_analogy, vote
 from onmt_studentforce.model.paradigms.words import Paradigms, Word
 
-MOST_SOURCES = 30  # known forms that are consulted for one cell: those with the most tags in common
+MOST_SOURCES = 10  # known forms that are consulted for one cell: those of the nearest cells
 MOST_READ = 3  # of those, by the networks
-Query = tuple[str, Tags]
-
-
-class Case(NamedTuple):
-    """The evidence on one cell, but for the answers to the `queries`. The lemma's is the first."""
-
-    analogies: list[Opinion]
-    queries: list[Query]
-    sources: int
-    lemmas: int
-
-    def opinions(self, answers: Mapping[Query, dict[str, float]]) -> list[Opinion]:
-        """The opinions of analogy and of the networks."""
-        return self.analogies + [
-            of_networks(answers[query], query[0], i == 0, self.sources, self.lemmas)
-            for i, query in enumerate(self.queries)
-            if answers[query]
-        ]
-
-    def decide(self, answers: Mapping[Query, dict[str, float]]) -> dict[str, float]:
-        """The forms with their shares of the vote, best first."""
-        return vote(self.opinions(answers))
+SAMPLE = 10  # patterns that show how near two cells are
+Words = Mapping[Word, Mapping[Tags, str]]
 
 
 class KnownForms:
-    """A table's words with their forms, and the patterns by which they are compared."""
+    """The forms of a table's words and of a model's own, and the patterns to compare them by."""
 
     def __init__(
         self,
@@ -48,11 +32,14 @@ class KnownForms:
         patterns: Sequence[Pattern],
         rows: Iterable[Row] = (),
         lemmas: int = 1,
+        stored: Words | None = None,
     ) -> None:
+        """The model has learned so many `lemmas`, and has `stored` some words, with no entry."""
         self._paradigms, self.consulted = paradigms, list(patterns)
-        self._lemmas = lemmas  # that the networks have learned
+        self._lemmas, self._stored = lemmas, stored or {}
         self.words: dict[Word, dict[Tags, str]] = defaultdict(dict)
-        self._analogies = lru_cache(maxsize=1 << 10)(self._analogies_of)
+        self._analogies = lru_cache(maxsize=1 << 12)(self._analogies_of)
+        self._cell, self._distance = cache(self._cell_of), cache(self._distance_between)
         self._entries: dict[str, set[int]] = defaultdict(set)
         for row in rows:
             self.add(row)
@@ -68,9 +55,18 @@ class KnownForms:
         """Whether the table has several entries with this row's lemma."""
         return len(self._entries.get(row.lemma, ())) > 1
 
-    def of(self, row: Row) -> dict[Tags, str]:
-        """The forms that are given for this row's word, by their tags."""
+    def given(self, row: Row) -> Mapping[Tags, str]:
+        """The forms that the table gives for this row's word, by their tags."""
         return self.words.get(self._paradigms.word(row), {})
+
+    def of(self, row: Row) -> Mapping[Tags, str]:
+        """Those, and for the word's other cells the forms that the model has stored."""
+        return self._forms(self._paradigms.word(row))
+
+    def _forms(self, word: Word) -> Mapping[Tags, str]:
+        given, stored = self.words.get(word, {}), self._stored.get(word._replace(entry=0))
+        is_homonym = len(self._entries.get(word.lemma, ())) > 1
+        return {**stored, **given} if stored and not is_homonym else given
 
     def lemmas(self, row: Row) -> dict[str, float]:
         """For a word that lacks its lemma, the likely ones by analogy, with their chances."""
@@ -106,15 +102,38 @@ class KnownForms:
         in_paradigms = sum(size for size, whole in sizes if size >= max(3, 0.15 * whole))
         return 2 * in_paradigms > sum(size for size, _ in sizes)
 
-    def _cell(self, tags: Tags) -> str:
+    def _cell_of(self, tags: Tags) -> str:
         return ";".join(self._paradigms.cell(tags))
 
     def _by_cell(self, word: Word, lemma: str) -> dict[str, str]:
-        forms = {self._cell(tags): form for tags, form in self.words[word].items()}
+        forms = {self._cell(tags): form for tags, form in self._forms(word).items()}
         return forms | {LEMMA: lemma} if lemma else forms
 
     def _analogies_of(self, word: Word, lemma: str) -> Analogies:
         return Analogies(self.consulted, self._by_cell(word, lemma), [word.pos, *word.tags])
+
+    def _distance_between(self, source: Tags, target: Tags) -> float:
+        """The tags in which two cells differ, and the letters in which their forms tend to."""
+        a, tags = self._cell(source), len({*source} ^ {*target})
+        pairs = ((forms[a], form) for forms, form in self._having[self._cell(target)] if a in forms)
+        letters = [Indel.distance(*pair) for pair in islice(pairs, SAMPLE)]
+        return tags + (fmean(letters) if letters else 2 * tags + 2)
+
+    @cached_property
+    def _having(self) -> dict[str, list[tuple[dict[str, str], str]]]:
+        """For each cell, the patterns that have it, with its form."""
+        having = defaultdict(list)
+        for pattern in self.consulted:
+            for cell, form in pattern.forms.items():
+                having[cell].append((pattern.forms, form))
+        return having
+
+    @cached_property
+    def _runs(self) -> set[str]:
+        """The runs of letters that any known form has."""
+        forms = {x for own in (*self._stored.values(), *self.words.values()) for x in own.values()}
+        forms |= {x for pattern in self.consulted for x in pattern.forms.values()}
+        return {run for form in forms for run in runs_of(form)}
 
     def case(self, row: Row, lemma: str, query: Query, tokens: Set[str]) -> Case:
         """The evidence on a row's cell. `query` asks the networks for it from the `lemma`.
@@ -122,17 +141,20 @@ class KnownForms:
         The networks, which know these `tokens`, read a form only if they have learned to.
         """
         known, analogies = self.of(row), self._analogies(self._paradigms.word(row), lemma)
-        nearest = sorted(known, key=lambda tags: (len({*tags} ^ {*row.tags}), tags))[:MOST_SOURCES]
-        sources, opinions = len(nearest) + 1, dict[Tags, Opinion]()
+        others = sorted(known.keys() - {row.tags})
+        nearest = sorted(others, key=lambda tags: self._distance(tags, row.tags))[:MOST_SOURCES]
+        sources, opinions, found = len(nearest) + 1, dict[Tags, Opinion](), []
         for tags in (), *nearest:
             analogy = analogies.between(self._cell(tags), self._cell(row.tags))
+            found.append((known.get(tags, lemma), analogy))
             if analogy.forms:
                 opinions[tags] = of_analogy(analogy, known.get(tags, lemma), not tags, sources)
         nearest.sort(key=lambda tags: -opinions[tags].log_weight if tags in opinions else 1e9)
         marked = ((known[tags], [SOURCE + tag for tag in tags]) for tags in nearest)
-        queries = [
+        queries = (
             (form, (*row.tags, *tags))
             for form, tags in marked
             if tokens >= {*source_tokens("", tags)}
-        ]
-        return Case(list(opinions.values()), [query, *queries[:MOST_READ]], sources, self._lemmas)
+        )
+        read = [query, *islice(queries, MOST_READ)]
+        return Case(found, list(opinions.values()), read, self._runs, self._lemmas)

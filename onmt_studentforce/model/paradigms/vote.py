@@ -59,7 +59,7 @@ def of_analogy(analogy: Analogy, source: str, is_lemma: bool, sources: int) -> O
 
     Its evidence includes the words that support it, their share, and whether its rule is plain.
     """
-    forms, support, tried = analogy
+    forms, support, tried, *_ = analogy
     is_plain = len(forms) == 1 and support == tried >= PLAIN
     own = -1 / support**0.5, math.log(support / tried), is_plain
     return Opinion(
@@ -71,15 +71,22 @@ def of_analogy(analogy: Analogy, source: str, is_lemma: bool, sources: int) -> O
 
 
 def vote(opinions: Sequence[Opinion]) -> dict[str, float]:
+    """Each form's share of the vote, best first."""
+    return lawful(mean_of(opinions), opinions)
+
+
+def lawful(forms: dict[str, float], opinions: Sequence[Opinion]) -> dict[str, float]:
+    """The forms, led by one that a law gives, if any of the opinions is a law."""
+    laws = mean_of([opinion for opinion in opinions if opinion.is_law])
+    if not laws or next(iter(forms)) in laws:
+        return forms
+    best = next(iter(laws))
+    rest = {form: 0.49 * p for form, p in forms.items() if form != best}
+    return {best: 0.51 + 0.49 * forms.get(best, 0)} | rest
+
+
+def mean_of(opinions: Sequence[Opinion]) -> dict[str, float]:
     """The weighted mean of each form's probabilities, best first."""
-    forms, laws = _mean(opinions), _mean([opinion for opinion in opinions if opinion.is_law])
-    if laws and next(iter(forms)) not in laws:
-        best = next(iter(laws))
-        return {best: 0.51 + 0.49 * forms.pop(best)} | {form: 0.49 * p for form, p in forms.items()}
-    return forms
-
-
-def _mean(opinions: Sequence[Opinion]) -> dict[str, float]:
     weights = [math.exp(opinion.log_weight) for opinion in opinions]
     forms, total = defaultdict[str, float](float), sum(weights)
     for opinion, weight in zip(opinions, weights, strict=True):

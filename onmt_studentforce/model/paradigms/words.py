@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from onmt_studentforce.data.corpora.corpus import WORD
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import (
     PARTS_OF_SPEECH,
@@ -30,6 +31,11 @@ class Word(NamedTuple):
     entry: int
     pos: str
     tags: Tags  # its own, such as a noun's gender
+
+    @property
+    def tag(self) -> str:
+        """The tag by which networks can know this word from all others."""
+        return WORD + ";".join([self.lemma, self.pos, *self.tags])
 
 
 def pos_of(tags: Tags) -> str:

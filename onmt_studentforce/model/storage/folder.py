@@ -16,7 +16,7 @@ from onmt_studentforce.model.storage.migration import migrated
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import ANYONE, Readers, replacing, write_text
 
-FORMAT = 4
+FORMAT = 5
 INDEX = "model.json"
 
 
@@ -26,6 +26,12 @@ def _sha256(content: bytes) -> str:
 
 def _checksum(values: Mapping[str, Any]) -> str:
     return _sha256(json.dumps(values, sort_keys=True).encode())
+
+
+def metadata_values(metadata: Metadata) -> dict[str, Any]:
+    """What is stored as JSON: the metadata, its format and a checksum."""
+    values = {"format": FORMAT, **asdict(metadata)}
+    return values | {"checksum": _checksum(values)}
 
 
 def write_folder(
@@ -38,8 +44,7 @@ def write_folder(
         else:
             with replacing(path, readers=readers) as file:
                 file.write(weights[member.sha256])
-    values = {"format": FORMAT, **asdict(metadata)}
-    text = json.dumps(values | {"checksum": _checksum(values)}, ensure_ascii=False, indent=1)
+    text = json.dumps(metadata_values(metadata), ensure_ascii=False, indent=1)
     write_text(folder / INDEX, text, readers)
     current = {member.file for member in metadata.members}
     for path in own_files(folder):
@@ -63,11 +68,16 @@ def read_metadata(folder: Path) -> Metadata:
     if not path.is_file():
         cause = f"it has no {INDEX}" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder} is not a model from `studentforce train`: {cause}")
+    return metadata_from(path.read_bytes(), str(path))
+
+
+def metadata_from(text: str | bytes, name: str) -> Metadata:
+    """The metadata in the JSON of this `name`."""
     try:
-        values = dict(json.loads(path.read_bytes()))
+        values = dict(json.loads(text))
         if (version := values["format"]) > FORMAT:
             raise InputError(
-                f"{folder} is in format {version}, and this release reads up to format {FORMAT}: "
+                f"{name} is in format {version}, and this release reads up to format {FORMAT}: "
                 "upgrade onmt-studentforce"
             )
         if values.pop("checksum") != _checksum(values):
@@ -77,7 +87,7 @@ def read_metadata(folder: Path) -> Metadata:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
+        raise InputError(f"{name} is damaged: {error}") from None
 
 
 def holds_finished_model(folder: Path) -> bool:

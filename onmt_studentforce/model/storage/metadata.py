@@ -8,10 +8,13 @@ from onmt_studentforce.config.settings import CounterSettings, ModelSettings
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks.task import Letters
 from onmt_studentforce.model.attested import Attested
-from onmt_studentforce.model.confidence import TELLING, Calibration, RowKind
+from onmt_studentforce.model.confidence import TELLING, WITH_FORMS, Calibration
 from onmt_studentforce.model.paradigms.analogy import Pattern
+from onmt_studentforce.model.paradigms.ranking import Weights
 from onmt_studentforce.model.shapes import Shapes
 from onmt_studentforce.tables.reading import Reading
+
+StoredWord = tuple[str, dict[str, str]]  # a lemma, and its forms by their tags
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,10 @@ class Metadata:
     power: float = 1.0  # of the mean that pools the networks
     graphones: dict[str, Any] | None = None  # the fields of `Graphones`
     shapes: Shapes = field(default_factory=Shapes)
+    learned_all: bool = True  # If not, its networks lack the rows that `hold_out` gives.
+    words: list[StoredWord] = field(default_factory=list)
+    # By the kind of row. With no weights, the vote decides.
+    ranking: dict[str, Weights] = field(default_factory=dict)
 
     @property
     def seems_misread(self) -> bool:
@@ -80,10 +87,10 @@ class Metadata:
         }
         if all(s["accuracy"] <= s["copy_accuracy"] for s in telling.values()):
             return bool(telling)
-        given = telling.pop(RowKind.GIVEN, {"count": 0})
+        given = sum(telling.pop(kind)["count"] for kind in WITH_FORMS if kind in telling)
         if not telling or any(scores["accuracy"] for scores in telling.values()):
             return False
-        return given["count"] < TELLING or sum(s["count"] for s in telling.values()) >= TELLING
+        return given < TELLING or sum(s["count"] for s in telling.values()) >= TELLING
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Metadata":

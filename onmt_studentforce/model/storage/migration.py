@@ -28,7 +28,9 @@ def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
     """The content of a `model.json` of this format, as today's format would have it."""
     if version == 1:
         values = _from_format_1(values)
-    return _from_format_3(values) if version < 4 else values
+    if version < 4:
+        values = _from_format_3(values)
+    return _from_format_4(values) if version < 5 else values
 
 
 def _from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,3 +92,10 @@ def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
             apostrophes="".join(c for c in APOSTROPHES if c in written),
         )
     return {**old, "members": members, "letters": letters, "shapes": asdict(shapes)}
+
+
+def _from_format_4(old: Mapping[str, Any]) -> dict[str, Any]:
+    """Up to format 4, one calibration served all words with other forms, learned or new."""
+    fits = old["calibration"]
+    new = {RowKind.NEW_GIVEN: fits[RowKind.GIVEN]} if RowKind.GIVEN in fits else {}
+    return {**old, "calibration": fits | new}
