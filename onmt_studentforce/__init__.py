@@ -8,6 +8,7 @@ from onmt_studentforce.support.errors import InputError
 if TYPE_CHECKING:
     from onmt_studentforce.commands.check import Suspect, check
     from onmt_studentforce.commands.evaluate import evaluate
+    from onmt_studentforce.commands.export import Export, export
     from onmt_studentforce.commands.fill import Completion, fill
     from onmt_studentforce.commands.load import load
     from onmt_studentforce.commands.train import train
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Completion",
     "Evaluation",
+    "Export",
     "Inflector",
     "InputError",
     "Prediction",
@@ -24,6 +26,7 @@ __all__ = [
     "check",
     "compare",
     "evaluate",
+    "export",
     "fill",
     "load",
     "train",
@@ -33,6 +36,7 @@ _MODULES = {
     **dict.fromkeys(["Suspect", "check"], "commands.check"),
     **dict.fromkeys(["Completion", "fill"], "commands.fill"),
     "evaluate": "commands.evaluate",
+    **dict.fromkeys(["Export", "export"], "commands.export"),
     **dict.fromkeys(["Inflector", "Prediction"], "model.inflector"),
     "load": "commands.load",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),

@@ -11,7 +11,17 @@ import pytest
 from toy import FIXTURES, ROOT, toy_rows, write_table
 
 LAYERS = [
-    *("cli", "experiments", "commands", "host", "ensemble", "training", "nn", "methods"),
+    *(
+        "cli",
+        "experiments",
+        "commands",
+        "host",
+        "portable",
+        "ensemble",
+        "training",
+        "nn",
+        "methods",
+    ),
     *("model", "kernels", "tables", "scoring", "data", "config", "support"),
 ]
 PACKAGE = ROOT / "onmt_studentforce"
@@ -77,7 +87,9 @@ def test_the_wheel_has_the_hook_and_every_file(tmp_path):
     source = shutil.copytree(
         ROOT,
         tmp_path / "source",
-        ignore=shutil.ignore_patterns(".*", "runs", "build", "__pycache__", "*.egg-info"),
+        ignore=shutil.ignore_patterns(
+            ".*", "runs", "build", "__pycache__", "*.egg-info", "node_modules"
+        ),
     )
     subprocess.run(
         [

@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _drop_output()
         return 1
     except KeyboardInterrupt:
-        resumes = options.command in ("train", "fill", "check", "reproduce")
+        resumes = options.command in ("train", "fill", "check", "export", "reproduce")
         notify("\nInterrupted. The same command resumes." if resumes else "\nInterrupted.")
         return 130
     except InputError as error:

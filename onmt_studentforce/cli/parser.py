@@ -110,7 +110,7 @@ def build_parser() -> argparse.ArgumentParser:
     training_options(add)
 
     add = command("predict", "fill in a table's missing forms")
-    add("folder", metavar="MODEL_DIR")
+    add("folder", metavar="MODEL_DIR", help="or the folder of an export")
     add("table", metavar="TABLE", nargs="?", default="-", help="(default: standard input)")
     add("-o", "--output", metavar="FILE", help="text or .xlsx (default: standard output)")
     add("--append", metavar="LEXICON", help="add an entry for each word that LEXICON lacks")
@@ -125,6 +125,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     add("--paradigm", action="store_true", help="give each lemma's whole table")
     add("--pos", metavar="TAG", help="with --paradigm, the part of speech of rows that name none")
+
+    add = command("export", "distil a model into one small ONNX file, with a program to run it")
+    add("folder", metavar="MODEL_DIR")
+    add("table", metavar="TABLE", help="the one that it was trained on")
+    add("-o", "--output", required=True, metavar="DIR")
+    add(
+        "--dev",
+        metavar="TABLE",
+        help="rows to score by (default: a trial without a tenth of TABLE)",
+    )
+    add("--overwrite", action="store_true", help="replace the export in DIR")
+    add("--jobs", type=_count, metavar="N", help="networks trained at once (default: one per core)")
 
     add = command("evaluate", "score predictions against gold forms")
     add("gold", metavar="GOLD")

@@ -10,8 +10,5 @@ from onmt_studentforce.support.printing import Printer
 
 def run(options: Namespace) -> None:
     """Fill the table."""
-    import torch  # noqa: F401
-
-    gc.freeze()  # Else each collection would walk through all of torch.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000, 50)  # A full collection would walk through all of torch.
     predict(**keywords(options), listen=Printer())

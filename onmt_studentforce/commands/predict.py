@@ -1,5 +1,6 @@
 """`predict`: fills in a table's forms with a model, and keeps everything else in it as it is."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from onmt_studentforce.commands.filling.appending import append_entries
 from onmt_studentforce.commands.filling.filler import Filler, FillOptions
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.filling.paradigms import expand_paradigms
-from onmt_studentforce.commands.load import load
+from onmt_studentforce.commands.filling.streaming import Pipe
+from onmt_studentforce.commands.load import load, main_file
 from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.storage.folder import INDEX, own_files
+from onmt_studentforce.model.storage.folder import own_files
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import AnyPath, Destination, Readers
@@ -50,6 +52,8 @@ def predict(
     outputs.refuse_feedback()
     others = {"output": output, "guesses": guesses, "confidence": confidence, "all": all}
     lexicon = _lexicon(append, others | {"paradigm": paradigm}) if append else None
+    may_stream = str(table) == "-" and not (output or guesses or append or paradigm)
+    pipe = Pipe() if may_stream and Pipe.is_open() else None
     model, readers = _loaded(Path(folder), listen)
     options = model.read_options(**reading)
     if lexicon:
@@ -57,7 +61,9 @@ def predict(
         append_entries(model, words, lexicon, options.encoding, n_best or 1, guess, listen, readers)
         return
 
-    stream = original = TableStream(open_grid(table, options), options, whole=False)
+    pieces = pipe.tables(options, bool(model.inventory.tags)) if pipe else iter([])
+    original = next(pieces, None) or TableStream(open_grid(table, options), options, whole=False)
+    stream = original
     if outputs.table:
         check_kind(stream.grid, outputs.table.path)
     if paradigm and not stream.reading.find(Role.CELL):
@@ -71,10 +77,14 @@ def predict(
         filler.options = replace(filler.options, all=_predicts_anew(stream, outputs, listen))
     filler.write(options.encoding, listen, readers, same_rows=stream is original)
     filler.report_marks(listen)
+    sys.stdout.flush()
+    for piece in pieces:
+        Filler(model, piece, filler.options, outputs).write(options.encoding, listen, readers)
+        sys.stdout.flush()
 
 
 def _refuse_own_files(folder: Path, *names: AnyPath | None) -> None:
-    own = [path.resolve() for path in (folder / INDEX, *own_files(folder))]
+    own = [path.resolve() for path in (main_file(folder), *own_files(folder))]
     for name in filter(None, names):
         if Path(name).resolve() in own:
             raise InputError(f"{name} is a part of the model: write to another file")
@@ -96,7 +106,7 @@ def _loaded(folder: Path, listen: Listener) -> tuple[Inflector, Readers]:
         listen(Notice(f"The training of {folder} has not finished; this is its best model so far."))
     if model.metadata.seems_misread:
         listen(Notice(f"{folder} did no better on held-out rows than copying the lemma."))
-    return model, Readers.of((folder / INDEX).stat())
+    return model, Readers.of(main_file(folder).stat())
 
 
 def _predicts_anew(table: TableStream, outputs: Outputs, listen: Listener) -> bool:

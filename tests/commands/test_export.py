@@ -1,0 +1,208 @@
+"""`export`, and the three ways to run what it writes."""
+
+import json
+import shutil
+import subprocess
+import sys
+from random import Random
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import torch
+from toy import BIN, FIXTURES, ROOT, shorten, toy_rows, write_table
+
+from onmt_studentforce import InputError, export, load, train
+from onmt_studentforce.config.settings import ModelSettings, TrainingSettings
+from onmt_studentforce.data.corpora.corpus import Corpus
+from onmt_studentforce.data.rows import Notation, Row
+from onmt_studentforce.data.tasks.inflection import Inflection
+from onmt_studentforce.data.vocabulary import END, START, UNKNOWN
+from onmt_studentforce.portable import distillation
+from onmt_studentforce.portable.graph import build_graph
+from onmt_studentforce.portable.inflector import Inflector
+from onmt_studentforce.portable.loading import Graph
+from onmt_studentforce.portable.questions import Questioner
+from onmt_studentforce.training import fit
+
+ROWS = [*toy_rows(150), ("kamo", "sip", "V;PST"), ("tupa", "-", "N;PL")]
+NEW = [row for row in toy_rows(250)[150:] if row[0] != "kamo"]
+JAVASCRIPT = ROOT / "examples/javascript"
+
+
+@pytest.fixture(scope="module")
+def exported(model, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(distillation, "QUESTIONS", 1500)
+        shorten(patch, 150)
+        return export(model, ROWS, tmp_path_factory.mktemp("export") / "out")
+
+
+@torch.no_grad()
+def plain_search(network, example):
+    """The likeliest action at each of the network's own steps, and the path's chance."""
+    memory, rows = network.encode([example]), network.rows(1)
+    state, path, chance = network.start(memory, rows), [START], 1.0
+    while path[-1] != END:
+        chances, state = network.step(memory, rows, state, torch.tensor(path[-1:]), len(path) - 1)
+        chances[0, UNKNOWN] = 0
+        path.append(int(chances.argmax()))
+        chance *= float(chances.max() / chances.sum())
+    return network.vocabulary.decode(network.spell(example, path[1:]), example), chance
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"tag_attention": True, "repeat_action": True},
+        {"learned_costs": True, "encoder_layers": 2},
+    ],
+)
+def test_the_graph_takes_the_steps_of_the_network(shape):
+    """The network is half trained, and some words have a letter that it has never read."""
+    rows = [Row(w, f + "é", (*t.split(";"),)) for w, f, t in ROWS[:150]]
+    corpus, model = Corpus.of(Inflection().pairs(rows)), ModelSettings("edit", 16, 32, **shape)
+    settings = TrainingSettings(model, seed=1, optim="adam", learning_rate=0.02, train_steps=40)
+    network, vocabulary = fit(settings, corpus, [], print).averaged.eval(), corpus.vocabulary
+    words = [(w + "zé"[i % 4 : i % 4 + 1], t.split(";")) for i, (w, _, t) in enumerate(NEW[:60])]
+    sources = [Inflection().source(*word) for word in words]
+    graph = build_graph(network, growth=10)
+    session = onnxruntime.InferenceSession(graph.SerializeToString())
+    forms, (chances, _) = Graph(session, vocabulary).run(sources)
+    ended = [i for i, form in enumerate(forms) if form]
+    assert len({forms[i] for i in ended}) > 15
+    for i in ended:
+        form, chance = plain_search(network, vocabulary.encode(sources[i]))
+        assert (forms[i], chances[i]) == (form, pytest.approx(chance, abs=1e-3))
+
+
+def test_an_export_is_scored_on_a_trial_and_keeps_the_table(exported):
+    assert exported.from_trial and exported.scored_rows == 15 and exported.accuracy > 70
+    assert {("kamo", "sip", "V;PST"), ("tupa", "-", "N;PL")} <= {*exported.stored}
+    assert "kamo" in str(exported) or len(exported.stored) > 5
+    onnx.checker.check_model(graph := onnx.load(exported.path))
+    assert [opset.domain for opset in graph.opset_import] == [""]
+    pairs, forms = [(lemma, tags) for lemma, _, tags in ROWS], [form for _, form, _ in ROWS]
+    assert [p.form for p in Inflector(exported.path).predict(pairs)] == forms
+    assert [p.form for p in load(exported.path.parent).predict(pairs)] == forms
+    spelled = {
+        lemma for lemma, *_ in ROWS if f'"{lemma}":{{'.encode() in exported.path.read_bytes()
+    }
+    assert spelled == {lemma for lemma, *_ in exported.stored}
+
+
+def test_the_program_and_the_package_agree(exported):
+    odd = [("KAMI", "V;PST"), ("Kami", "pst v"), ("kazi", "N;PL"), ("kami", "V;NEW"), ("kami", "V")]
+    pairs = [(lemma, tags) for lemma, _, tags in NEW] + odd
+    alone, loaded = Inflector(exported.path).predict(pairs * 50), load(exported.path).predict(pairs)
+    assert [p.form for p in alone] == [p.form for p in loaded] * 50
+    assert [p.form for p in loaded[-5:]] == ["KAMITA", "Kamita", "kazilili", "", ""]
+    chances = [[p.confidence for p in each[: len(NEW)]] for each in (alone, loaded)]
+    assert chances[0] == pytest.approx(chances[1], abs=1e-3)
+    right = [p.form == form for p, (_, form, _) in zip(alone, NEW, strict=False)]
+    assert np.mean(right) > 0.9 and np.mean(chances[0]) == pytest.approx(np.mean(right), abs=0.2)
+    with pytest.raises(ValueError, match="never saw the tag NEW"):
+        Inflector(exported.path).inflect("kami", "V;NEW")
+
+
+def blocking(*modules):
+    return f"import runpy, sys; sys.modules |= dict.fromkeys({modules}); sys.argv = sys.argv[1:]; "
+
+
+def test_the_filter_needs_only_the_runtime_and_answers_line_by_line(exported):
+    program = (
+        blocking("torch", "onnx", "onmt_studentforce")
+        + "runpy.run_path(sys.argv[0], {}, '__main__')"
+    )
+    command = [sys.executable, "-c", program, exported.path.with_name("inflector.py")]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1, text=True, bufsize=1) as process:
+        for line, form in ("kami\tV;PST\r", "kamita"), ("", ""), ("kami\tV;NEW", ""):
+            print(line, file=process.stdin)
+            assert process.stdout.readline().split("\t")[0] == form
+        assert process.communicate() == ("", "line 3: training never saw the tag NEW\n")
+
+
+def test_predict_takes_an_export_without_torch_and_streams(exported):
+    program = blocking("torch", "numba") + "runpy.run_module('onmt_studentforce', {}, '__main__')"
+    command = [sys.executable, "-c", program, "-", "predict", exported.path.parent]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1, text=True, bufsize=1) as process:
+        for lemma in "kami", "lemma", "suto":
+            print(f"{lemma}\tV;PST", file=process.stdin)
+            assert process.stdout.readline() == f"{lemma}\t{lemma}ta\tV;PST\n"
+        output, log = process.communicate("kami\tV;NEW\n\n")
+    assert output == "kami\t\tV;NEW\n\n" and "line 4: training never saw the tag NEW" in log
+
+
+def test_a_piped_table_with_a_header_is_read_whole(model):
+    command = [BIN / "studentforce", "predict", model]
+    text = "tags,lemma\n" + "V;PST,kami\n" * 20_000
+    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    assert done.stdout.count("kamita") == 20_000 and done.stdout.count("lemma") == 1
+
+
+@pytest.mark.skipif(not (JAVASCRIPT / "node_modules").is_dir(), reason="npm has not installed it")
+def test_the_javascript_example_agrees(exported):
+    for pair in ("kazi", "V;FUT"), ("kamo", "V;PST"), ("kami", "V;NEW"):
+        command = [shutil.which("node"), JAVASCRIPT / "main.js", exported.path, *pair]
+        form, confidence = subprocess.check_output(command, text=True).split("\t")
+        (expected,) = Inflector(exported.path).predict([pair])
+        assert (form, float(confidence)) == (expected.form, pytest.approx(expected[1], abs=2e-3))
+
+
+def test_a_lexicon_is_exported_from_a_model_of_another_kind(tmp_path, monkeypatch, cli):
+    monkeypatch.setattr(distillation, "QUESTIONS", 1000)
+    shorten(monkeypatch, 200)
+    entries = {w: " ".join(f"{c.upper()}1" for c in w) for w, *_ in toy_rows(200)}.items()
+    table, dev = (
+        write_table(tmp_path / "t", [*entries][30:]),
+        write_table(tmp_path / "d", [*entries][:30]),
+    )
+    train(table, tmp_path / "model", model="hard")
+    arguments = "export", tmp_path / "model", table, "-o", tmp_path / "out", "--dev", dev
+    status, printed, log = cli(*arguments)
+    assert (status, printed) == (0, "") and "On 30 rows that neither learned, the" in log
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "inflector.py",
+        "model.onnx",
+    ]
+    found = Inflector(tmp_path / "out/model.onnx").predict([("Kami", ""), ("kazi", "")])
+    assert [p.form for p in found] == ["K1 A1 M1 I1", ""]
+    assert "--overwrite" in cli(*arguments)[2]
+
+
+def test_what_cannot_be_exported_or_loaded(model, exported, tmp_path):
+    with pytest.raises(InputError, match="is not the table"):
+        export(model, NEW, tmp_path)
+    with pytest.raises(InputError, match="no rows that the model has not learned"):
+        export(model, ROWS, tmp_path, dev=ROWS[:20])
+    with pytest.raises(InputError, match="a folder of its own"):
+        export(model, ROWS, model)
+    (tmp_path / "model.onnx").write_bytes(exported.path.read_bytes()[:5000])
+    with pytest.raises(InputError, match="damaged"):
+        load(tmp_path)
+
+
+def test_questions_have_new_words_and_new_sets_of_known_tags():
+    sets = ["V;1;SG", "V;2;PL", "V;3;SG", "N;ACC"]
+    rows = [
+        Row(w, w, (*t.split(";"),), t)
+        for w, t in zip(["kama", "samu", "tamak", "musa"], sets, strict=True)
+    ]
+    questioner, random = Questioner(rows, Notation()), Random(0)
+    asked = [questioner.ask(random) for _ in range(500)]
+    assert {row.written_tags for row in asked} == {
+        "N;ACC",
+        *(f"V;{p};{n}" for p in "123" for n in ("SG", "PL")),
+    }
+    assert len({row.lemma for row in asked}) > 30
+
+
+def test_an_export_of_format_1_still_opens():
+    """Never change this fixture."""
+    expected = json.loads((FIXTURES / "export-1/predictions.json").read_text(encoding="utf-8"))
+    pairs = [tuple(row[:2]) for row in expected]
+    for model in load(FIXTURES / "export-1"), Inflector(FIXTURES / "export-1/model.onnx"):
+        assert [[p.form, p.confidence] for p in model.predict(pairs)] == [
+            [form, pytest.approx(confidence, abs=1e-3)] for *_, form, confidence in expected
+        ]
