@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from random import Random
 
+from exports import filtered
 from measure import measure
 from tables import Record, add_record, heading, read_records, row
 
@@ -47,6 +48,13 @@ def run(system: str, train: Path, test: Path, work: Path) -> Record:
     if system == "ours":
         training = measure([*OURS, "train", train, "-o", model])
         using = measure([*OURS, "predict", model, words, "-o", predicted])
+    elif system == "export":  # of the model that `ours` has left beside this folder
+        training = measure([*OURS, "export", work.with_name("ours") / "model", train, "-o", model])
+        using = filtered(Path(sys.executable), model, words, predicted)
+        phones = (line.split("\t")[0] for line in predicted.read_text("utf-8").splitlines())
+        predicted.write_text(
+            "".join(f"{w} {p}\n" for w, p in zip(listed, phones, strict=True) if p), "utf-8"
+        )
     else:
         training = measure([*PEER, "train", "--model", model, train])
         using = measure([*PEER, "predict", "--model", model, *listed])
@@ -66,21 +74,19 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keeps the models, so that a training can resume")
     options = parser.parse_args()
     done = {(r["lexicon"], r["system"]) for r in read_records(options.records)}
+    scratch = tempfile.TemporaryDirectory()
     for name in options.lexicons:
-        for system in ["Phonetisaurus", "ours"] if name == "cmudict" else ["ours"]:
+        for system in ["Phonetisaurus", "ours", "export"] if name == "cmudict" else ["ours"]:
             if (name, system) in done:
                 continue
-            with tempfile.TemporaryDirectory() as scratch:
-                (folder := Path(options.work or scratch, name, system)).mkdir(
-                    parents=True, exist_ok=True
-                )
-                if name == "cmudict":
-                    train, test = split_cmudict(folder)
-                else:
-                    train, test = (
-                        options.data / f"g2p2021/{name}_{x}.tsv" for x in ("train", "test")
-                    )
-                figures = run(system, train, test, folder)
+            folder = Path(options.work or scratch.name, name, system)
+            folder.mkdir(parents=True, exist_ok=True)
+            train, test = (
+                Path(options.data or "", f"g2p2021/{name}_{x}.tsv") for x in ("train", "test")
+            )
+            if name == "cmudict":
+                train, test = split_cmudict(folder)
+            figures = run(system, train, test, folder)
             add_record(options.records, {"lexicon": name, "system": system} | figures)
     heading("Lexicon", "System", "Baseline's word error", *FIGURES.values())
     for r in read_records(options.records):

@@ -16,10 +16,11 @@ def folder_of(table: Path, models: Path) -> Path:
     return models / table.parent.name / table.name
 
 
-def model_of(table: Path, models: Path) -> Inflector:
+def model_of(table: Path, models: Path, analyzer: bool = False) -> Inflector:
     """What `studentforce train` gives, but for the folds: they only score, and change no form."""
     if not ((folder := folder_of(table, models)) / INDEX).exists():
         stages = Stages(read_table(table), TrainingOptions())
+        stages.analyzes = analyzer
         with tempfile.TemporaryDirectory() as runs:
             learned = stages.learn(hold_out(stages.rows, table.name)._replace(folds=()), Path(runs))
         folder.mkdir(parents=True, exist_ok=True)

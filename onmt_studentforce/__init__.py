@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from onmt_studentforce.commands.fill import Completion, fill
     from onmt_studentforce.commands.load import load
     from onmt_studentforce.commands.train import train
+    from onmt_studentforce.model.analysis.analyzer import Analysis
     from onmt_studentforce.model.inflector import Inflector, Prediction
     from onmt_studentforce.scoring.evaluation import Evaluation, compare
 
 __all__ = [
+    "Analysis",
     "Completion",
     "Evaluation",
     "Export",
@@ -39,6 +41,7 @@ _MODULES = {
     **dict.fromkeys(["Export", "export"], "commands.export"),
     **dict.fromkeys(["Inflector", "Prediction"], "model.inflector"),
     "load": "commands.load",
+    "Analysis": "model.analysis.analyzer",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),
 }
 

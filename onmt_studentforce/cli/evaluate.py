@@ -16,7 +16,13 @@ def run(options: Namespace) -> None:
     """`studentforce evaluate`: score predictions against a gold table."""
     names = list(filter(None, (options.predicted, options.other)))
     results = [
-        evaluate(options.gold, name, given=options.given, **reading_options(options))
+        evaluate(
+            options.gold,
+            name,
+            given=options.given,
+            tokens=options.tokens,
+            **reading_options(options),
+        )
         for name in names
     ]
     for note in dict.fromkeys(note for result in results for note in result.notes):
@@ -40,15 +46,21 @@ def run(options: Namespace) -> None:
 
 def _as_json(result: Evaluation, by_tag: bool) -> dict[str, Any]:
     report = {field.name: getattr(result, field.name) for field in fields(Scores)}
-    if result.phone_error_rate is not None:
-        report["phone_error_rate"] = result.phone_error_rate
+    for name in "phone_error_rate", "morph_f1", "among_first":
+        if getattr(result, name) is not None:
+            report[name] = getattr(result, name)
     if by_tag:
         report["by_tag"] = {tag: {"errors": errors, "count": n} for tag, errors, n in result.by_tag}
     return report
 
 
 def _print(result: Evaluation, all_tags: bool) -> None:
-    print(f"accuracy                  {result.accuracy:.2f}% of {result.count} words")
+    what = "first lemma" if result.among_first else "accuracy"
+    print(f"{what:<25} {result.accuracy:.2f}% of {result.count} words")
+    for n, share in (result.among_first or {}).items():
+        print(f"{f'analysis in the first {n}':<25} {share:.2f}%")
+    if result.morph_f1 is not None:
+        print(f"morph F1                  {result.morph_f1:.2f}%")
     print(f"edit distance             {result.edit_distance:.3f}")
     print(f"normalized edit distance  {result.normalized_edit_distance:.3f}")
     if result.phone_error_rate is not None:

@@ -94,6 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", required=True, metavar="MODEL_DIR")
     add("--dev", metavar="TABLE", help=dev_help)
     add("--related", metavar="TABLE", help=related_help)
+    add("--analyzer", action="store_true", help="learn to `analyze` forms too")
     add("--overwrite", action="store_true", help="replace the model in MODEL_DIR")
     training_options(add)
 
@@ -126,6 +127,21 @@ def build_parser() -> argparse.ArgumentParser:
     add("--paradigm", action="store_true", help="give each lemma's whole table")
     add("--pos", metavar="TAG", help="with --paradigm, the part of speech of rows that name none")
 
+    add = command("analyze", "find the lemmas and tags of words", False)
+    add("folder", metavar="MODEL_DIR", help="a model that was trained with --analyzer")
+    add(
+        "file",
+        metavar="FILE",
+        nargs="?",
+        default="-",
+        help="one word a line, or CoNLL-U (default: standard input)",
+    )
+    add("-o", "--output", metavar="FILE", help="(default: standard output)")
+    add("--overwrite", action="store_true", help="replace the output")
+    add("--n-best", type=_count, metavar="N", help="at most N analyses of a word (default: all)")
+    add("--lemmas", metavar="FILE", help="a dictionary, whose words win where they fit")
+    add("--encoding", default="utf-8", help="of text files (default: utf-8)")
+
     add = command("export", "distil a model into one small ONNX file, with a program to run it")
     add("folder", metavar="MODEL_DIR")
     add("table", metavar="TABLE", help="the one that it was trained on")
@@ -140,9 +156,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = command("evaluate", "score predictions against gold forms")
     add("gold", metavar="GOLD")
-    add("predicted", metavar="PREDICTED", help="a table, or the output of onmt_translate")
+    add(
+        "predicted", metavar="PREDICTED", help="a table, or the output of analyze or onmt_translate"
+    )
     add("other", metavar="OTHER", nargs="?", help="a second system's predictions, to compare with")
     add("--given", metavar="TABLE", help="the table that was filled: its forms are not scored")
+    add("--tokens", action="store_true", help="count every row, as for running text")
     add("--by-tag", action="store_true", help="list the errors of every tag, not the worst five")
     add("--json", action="store_true")
 

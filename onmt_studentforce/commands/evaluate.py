@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+from onmt_studentforce.commands.analysing.evaluation import analysis_scores
 from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tokens import is_character, join_tokens
 from onmt_studentforce.model.inventory import Inventory
-from onmt_studentforce.scoring.evaluation import Evaluation, judge
+from onmt_studentforce.scoring.evaluation import Evaluation, both_counts, judge
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.limits import MAX_ROWS
@@ -36,15 +37,22 @@ _SCORE = re.compile(r"\t(-?\d+\.\d+(e-?\d+)?|-?\d+e-?\d+|-inf)$")
 
 @collection_paused()
 def evaluate(
-    gold: Source, predicted: Source, *, given: Source | None = None, **reading: Any
+    gold: Source,
+    predicted: Source,
+    *,
+    given: Source | None = None,
+    tokens: bool = False,
+    **reading: Any,
 ) -> Evaluation:
     """Score predictions against gold forms. Any gold form of a cell counts as right.
 
     Args:
         gold: A path or rows, with the right forms.
         predicted: A table, which is matched by lemma and tags, or a list of `Prediction`s. A list
-            of words, such as the output of `onmt_translate`, is matched line by line.
+            of words, such as the output of `onmt_translate`, is matched line by line. Or the
+            output of `analyze`, whose lemmas and tags are then scored.
         given: The table that was filled. Its forms are not scored.
+        tokens: Count every gold row, as for running text. By default a repeated one counts once.
         **reading: `columns`, `encoding`, `sheet`, `header` and `letters`, as for `train`.
 
     Returns:
@@ -55,10 +63,19 @@ def evaluate(
     """
     (reading,) = split_keywords("evaluate", reading, USERS_OPTIONS)
     options = ReadOptions(**reading, purpose=Purpose.GOLD)
-    truth, _ = _read(gold, options, None)
+    truth, gold_grid = _read(*_opened(gold, options), options, None)
     filled = truth.filled()
     options, inventory = truth.guide(options), Inventory.of(truth.rows, truth.reading)
-    guess, grid = _read(predicted, replace(options, purpose=Purpose.PREDICTED), truth)
+    of_predicted = replace(options, purpose=Purpose.PREDICTED)
+    words, grid = _opened(predicted, of_predicted)
+    if (
+        grid
+        and gold_grid
+        and given is None
+        and (scores := analysis_scores(truth, gold_grid, grid, tokens))
+    ):
+        return replace(scores, notes=[*truth.report().lines(), *scores.notes])
+    guess, grid = _read(words, grid, of_predicted, truth)
     notes = [*truth.report().lines(), *guess.report().lines()]
     if [Role.FORM] in (truth.reading.roles, guess.reading.roles):
         rows = _line_by_line(truth, guess)
@@ -82,15 +99,29 @@ def evaluate(
     rows = _matched(wanted, truth, rows, guess.name)
     each_form = chain(rows, (row._replace(form=form) for row in rows for form in row.variants))
     result = judge(wanted, each_form, truth.spaced)
+    repeats = len(wanted) - result.count
+    if tokens or repeats or any(row.occurrences != 1 for row in wanted):
+        by_token = judge(wanted, _in_order_of(wanted, rows), truth.spaced, tokens=True)
+        is_text = tokens or by_token.count > len({(row.key, row.form) for row in wanted})
+        notes += both_counts(result, by_token) if is_text else []
+        result, repeats = (by_token, 0) if tokens else (result, repeats)
     if grid and not result.mistakes and not options.columns:
         _refuse_a_copy_of_gold(guess, grid)
     counts = {
         "were given, and are not scored": len(known and {row.key for row in filled} & known),
-        "repeat another, and count once": len(wanted) - result.count,
+        "repeat another, and count once": repeats,
         "have no prediction, and count as wrong": sum(not word.predicted for word in result.words),
     }
     notes += [f"{count} gold rows {what}." for what, count in counts.items() if count]
     return replace(result, notes=notes)
+
+
+def _in_order_of(gold: list[Row], predicted: list[Row]) -> list[Row]:
+    """A predicted row for each gold one: that in its place, or else the first of its word."""
+    if [row.key for row in gold] == [row.key for row in predicted]:
+        return predicted
+    first = {row.key: row for row in reversed(predicted)}
+    return [first[row.key] for row in gold]
 
 
 def _line_by_line(gold: Table, predicted: Table) -> list[Row]:
@@ -141,13 +172,21 @@ def _refuse_a_copy_of_gold(table: Table, grid: Grid) -> None:
             )
 
 
-def _read(source: Source, options: ReadOptions, gold: Table | None) -> tuple[Table, Grid | None]:
-    """A table with its cells, or a list of words as a table whose rows have no lemmas."""
+def _opened(source: Source, options: ReadOptions) -> tuple[list[str], Grid | None]:
+    """A list of words from Python, or else the cells of a table."""
     if not isinstance(source, str | os.PathLike):
         source = list(source)
         if source and all(isinstance(row, str) for row in source):
-            return _word_list("the words", [clean(str(row)) for row in source], gold), None
-    grid = open_grid(source, options)
+            return [clean(str(row)) for row in source], None
+    return [], open_grid(source, options)
+
+
+def _read(
+    words: list[str], grid: Grid | None, options: ReadOptions, gold: Table | None
+) -> tuple[Table, Grid | None]:
+    """A table with its cells, or a list of words as a table whose rows have no lemmas."""
+    if not grid:
+        return _word_list("the words", words, gold), None
     if grid.lines and not (grid.dialect and grid.dialect.lexicon):
         lines = (_SCORE.sub("", line.rstrip("\r\n")) for line in islice(grid.lines(), 2 * MAX_ROWS))
         texts = list(islice(lines, SAMPLE))

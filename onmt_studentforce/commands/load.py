@@ -25,7 +25,7 @@ def load(folder: str | os.PathLike[str]) -> Inflector:
 
         return open_export(path.read_bytes(), str(path))
     metadata = read_metadata(Path(folder))
-    weights = {member.sha256: read_weights(Path(folder), member) for member in metadata.members}
+    weights = {member.sha256: read_weights(Path(folder), member) for member in metadata.networks}
     from onmt_studentforce.nn.stored import build_inflector
 
     return build_inflector(metadata, weights)

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from onmt_studentforce.support.files import AnyPath, Destination, Readers
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.files.grid import open_grid
 from onmt_studentforce.tables.files.output import check_kind
+from onmt_studentforce.tables.formats.treebank import is_treebank
 from onmt_studentforce.tables.reading import Role
 from onmt_studentforce.tables.table import TableStream, read_table
 
@@ -63,6 +65,7 @@ def predict(
 
     pieces = pipe.tables(options, bool(model.inventory.tags)) if pipe else iter([])
     original = next(pieces, None) or TableStream(open_grid(table, options), options, whole=False)
+    _refuse_treebank(original, model)
     stream = original
     if outputs.table:
         check_kind(stream.grid, outputs.table.path)
@@ -81,6 +84,22 @@ def predict(
     for piece in pieces:
         Filler(model, piece, filler.options, outputs).write(options.encoding, listen, readers)
         sys.stdout.flush()
+
+
+def _refuse_treebank(table: TableStream, model: Inflector) -> None:
+    """Refuse CoNLL-U, unless it has lemmas to inflect, and tags that the model knows."""
+    if not is_treebank(table.grid):
+        return
+    rows = [row for _, own in islice(table, 2000) for row in own]
+    known = sum(
+        not model.inventory.read(row.written_tags).unseen and bool(row.tags) for row in rows
+    )
+    if 2 * known <= len(rows):
+        cause = "this model does not know its tags" if rows else "its words have no lemmas"
+        raise InputError(
+            f"{table.name} is CoNLL-U, and {cause}. `predict` inflects lemmas; to find lemmas and "
+            f"tags, train with {option('analyzer', True)} and run `analyze`"
+        )
 
 
 def _refuse_own_files(folder: Path, *names: AnyPath | None) -> None:

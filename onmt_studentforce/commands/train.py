@@ -33,6 +33,7 @@ def train(
     *,
     dev: Source | None = None,
     related: Source | None = None,
+    analyzer: bool = False,
     overwrite: bool = False,
     progress: bool | Listener = False,
     **options: Any,
@@ -44,6 +45,7 @@ def train(
         output: The folder for the model.
         dev: Rows to choose checkpoints and to score by. By default a tenth of `table`.
         related: Rows of another language, which a second ensemble learns too.
+        analyzer: Learn to go from a form back to its lemma and tags, too.
         overwrite: Use `output` even if it holds a model or other files.
         progress: Print how the tables were read, the progress and the scores to standard error.
         **options: The keywords below, which `fill` and `check` take too.
@@ -71,6 +73,10 @@ def train(
     training, reading = typed_options(*split_keywords("train", options, *KEYWORDS))
     listen, folder = listener_for(progress), Path(output)
     stages = Stages(read_table(table, reading), training, listen)
+    if analyzer and (not stages.task.copies or stages.table.spaced):
+        cause = f"forms that keep their lemma's letters, and those of {stages.table.name} do not"
+        raise InputError(f"{option('analyzer', True)} needs {cause}")
+    stages.analyzes = analyzer
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out(stages.rows, stages.table.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))

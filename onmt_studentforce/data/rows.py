@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from onmt_studentforce.data.tags import Tags
 
+BOUNDARY = " @@"  # between the morphs of a segmented word
+
 
 class RemarkKind(Enum):
     """What can be odd about a cell. Each value says so, and what is done about it."""
@@ -90,3 +92,8 @@ class Notation(NamedTuple):
 def symbols(form: str, spaced: bool) -> Sequence[str]:
     """A form's phones if it is `spaced`, and else its characters."""
     return form.split() if spaced else form
+
+
+def are_segmented(forms: Sequence[str]) -> bool:
+    """Whether these forms are words that are split into their morphs."""
+    return 5 * sum(BOUNDARY in form for form in forms[:2000]) > len(forms[:2000])

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from onmt_studentforce.data.counts import Key
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.ensemble.split import FOLDS, Split
+from onmt_studentforce.ensemble.split import Split
 from onmt_studentforce.model import confidence
 from onmt_studentforce.model.attested import Attested, cell_digest
 from onmt_studentforce.model.confidence import WITH_FORMS, RowKind, calibrate
@@ -18,6 +19,7 @@ from onmt_studentforce.model.paradigms.ranking import (
     Contest,
     Judged,
     Weights,
+    cross_fit,
     fit_weights,
     no_worse_than_the_lemma,
 )
@@ -107,12 +109,10 @@ def ranked(outcomes: Sequence[Outcome]) -> tuple[dict[str, Weights], list[Outcom
             for i, outcome in enumerate(outcomes)
             if outcome.kind is kind and outcome.contest and outcome.contest.forms
         }
-        ranking[kind] = _fitted([*trials.values()], usual)
-        for fold in ({*[*trials][k::FOLDS]} for k in range(min(FOLDS, len(trials)))):
-            weights = _fitted([trial for i, trial in trials.items() if i not in fold], usual)
-            for i in fold:
-                form, probability = next(iter(trials[i][0].decide(weights).items()))
-                fair[i] = fair[i]._replace(form=form, probability=probability)
+        ranking[kind], decided = cross_fit([*trials.values()], partial(_fitted, usual=usual))
+        for i, forms in zip(trials, decided, strict=True):
+            form, probability = next(iter(forms.items()))
+            fair[i] = fair[i]._replace(form=form, probability=probability)
     return ranking, fair
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
 from onmt_studentforce.data.tasks.inflection import FEW_ROWS
 from onmt_studentforce.data.tokens import Pair
+from onmt_studentforce.ensemble.analysis import analysis_jobs, calibrated
 from onmt_studentforce.ensemble.evaluation import (
     Outcome,
     attest,
@@ -35,6 +37,7 @@ from onmt_studentforce.ensemble.scheduling import (
 from onmt_studentforce.ensemble.split import Split, Trial
 from onmt_studentforce.ensemble.training_data import TrainingData
 from onmt_studentforce.ensemble.workers import Workers
+from onmt_studentforce.model.analysis.experience import count_analyses
 from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.inventory import Inventory
@@ -42,7 +45,7 @@ from onmt_studentforce.model.paradigms.known_forms import KnownForms
 from onmt_studentforce.model.paradigms.ranking import USUAL_WEIGHTS, Weights
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags
 from onmt_studentforce.model.shapes import Shapes
-from onmt_studentforce.model.storage.metadata import Metadata, StoredWord
+from onmt_studentforce.model.storage.metadata import Metadata, StoredAnalyzer, StoredWord
 from onmt_studentforce.support.events import Listener, Notice, ignore
 from onmt_studentforce.support.files import Readers
 from onmt_studentforce.tables.table import Table
@@ -83,6 +86,7 @@ class Stages:
         self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), word_tags)
         self._reads_forms = not table.spaced and self._known_forms(self.rows).are_paradigms()
         self._related: list[Pair] = []
+        self.analyzes = False  # whether the model is to have an analyzer
 
     def borrow(self, rows: Sequence[Row], readers: Readers) -> None:
         """Have a second ensemble learn these rows of another language too."""
@@ -91,7 +95,13 @@ class Stages:
     def identity(self, splits: Sequence[Split]) -> object:
         """All that decides a training on these splits, as JSON."""
         parts = ([(*row.key, *row.forms) for row in part] for split in splits for part in split)
-        return [repr(replace(self.options, jobs=None)), repr(self.task), self._related, *parts]
+        return [
+            repr(replace(self.options, jobs=None)),
+            repr(self.task),
+            self._related,
+            self.analyzes,
+            *parts,
+        ]
 
     def learn(self, trial: Trial, runs: Path, preview: Path | None = None) -> Learned:
         """Train, score and finish the model.
@@ -110,11 +120,22 @@ class Stages:
             )
             second = second_jobs(first, runs / "whole", self.data(self.rows))
         publisher = Publisher(preview, metadata, first, self.readers) if preview else None
-        self._run(first + second, publisher)
+        readers = [self._analysis_jobs(split, runs)]
+        if second:
+            whole = self._analysis_jobs(Split(self.rows, []), runs / "whole")
+            readers.append([replace(b, after=[a]) for a, b in zip(readers[0], whole, strict=True)])
+        self._run([*first, *readers[0], *second, *chain(*readers[1:])], publisher)
         members, weights = choose(first)
         members = weighed(members, len(split.dev))
         metadata = replace(metadata, members=members, ranking=USUAL_WEIGHTS)
         ranking, outcomes = ranked(evaluate_on_dev(metadata, weights, split, sizes))
+        analyzer = None
+        if self.analyzes:
+            analyzer, own = self._analyzer(readers[0], split.train)
+            analyzer, scores = calibrated(
+                replace(metadata, analyzer=analyzer), weights | own, split.dev
+            )
+            self.listen(scores)
         if folds:
             outcomes = [o for o in outcomes if o.kind not in (RowKind.NEW, RowKind.NEW_GIVEN)]
             outcomes += self._new_lemmas_by_folds(folds, runs, ranking)
@@ -129,8 +150,23 @@ class Stages:
         shares = form_shares(self.table.filled())
         metadata = attest(scored(metadata, outcomes), weights, self.rows + absent, shares)
         metadata = replace(metadata, words=self._stored_words(), ranking=ranking, finished=True)
+        if analyzer:
+            last, own = self._analyzer(readers[-1], self.table.filled())
+            analyzer = replace(analyzer, members=last.members, attested=last.attested)
+            metadata, weights = replace(metadata, analyzer=analyzer), weights | own
         learned_all = bool(second) or len(split.train) == len(self.rows)
         return Learned(replace(metadata, learned_all=learned_all), weights, outcomes)
+
+    def _analysis_jobs(self, split: Split, runs: Path) -> list[Job]:
+        if not self.analyzes:
+            return []
+        return analysis_jobs(self.options, self.task, self.paradigms.inventory, split, runs)
+
+    def _analyzer(
+        self, jobs: list[Job], rows: Sequence[Row]
+    ) -> tuple[StoredAnalyzer, dict[str, bytes]]:
+        members, weights = choose(jobs)
+        return StoredAnalyzer(members, count_analyses(rows, self.paradigms.inventory)), weights
 
     def _stored_words(self) -> list[StoredWord]:
         """The table's forms. Homonyms are left out, as a question cannot tell which it means."""
@@ -229,7 +265,9 @@ class Stages:
         from onmt_studentforce.data.alignment.graphones import Graphones
 
         words = self.task.pairs(row._replace(tags=()) for row in trained)
-        return replace(learned, graphones=asdict(Graphones.learn(words)))
+        return replace(
+            learned, graphones=asdict(Graphones.learn(words, self.task.known_form_bonus))
+        )
 
     def _known_forms(self, rows: Sequence[Row]) -> KnownForms:
         return KnownForms(self.paradigms, (), rows)

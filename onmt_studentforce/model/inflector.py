@@ -1,7 +1,7 @@
 """A trained model, ready to predict."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,10 +11,14 @@ from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tags import AnyTags, Tags, tag_text
 from onmt_studentforce.data.tasks import TASKS
 from onmt_studentforce.data.tokens import source_tokens
+from onmt_studentforce.model.analysis.analyzer import Analysis, Analyzer, Token
+from onmt_studentforce.model.analysis.experience import Experience
+from onmt_studentforce.model.analysis.readings import Readings
 from onmt_studentforce.model.confidence import RowKind, confidences
 from onmt_studentforce.model.doubts import UNMEASURED, Doubt, DoubtKind, Effect
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.networks import BEAM_SIZE, Networks
+from onmt_studentforce.model.paradigms.case import Query
 from onmt_studentforce.model.paradigms.known_forms import KnownForms, Words
 from onmt_studentforce.model.paradigms.words import Paradigms
 from onmt_studentforce.model.pooling import Ensemble
@@ -24,6 +28,7 @@ from onmt_studentforce.model.storage.metadata import Member, Metadata
 from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.limits import MAX_N_BEST
+from onmt_studentforce.tables.cells import clean
 from onmt_studentforce.tables.files.grid import Source, open_grid
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
 from onmt_studentforce.tables.reading import USERS_OPTIONS, Purpose, ReadOptions
@@ -93,7 +98,7 @@ class Inflector:
         self, metadata: Metadata, ensemble: Callable[[Sequence[Member], float], Ensemble]
     ) -> None:
         """`ensemble` makes the networks of some members, pooled by the mean of a power."""
-        self.metadata = metadata
+        self.metadata, self._ensemble = metadata, ensemble
         self.task = TASKS[metadata.task](
             metadata.reading.notation, metadata.letters, bool(metadata.tag_sets)
         )
@@ -192,6 +197,53 @@ class Inflector:
         """
         sets = self.paradigms.tag_sets(tag_text(pos))
         return [result.prediction for result in self._results_for_word(lemma, sets, n_best, guess)]
+
+    def analyze(
+        self, form: str, *, n_best: int | None = None, lemmas: Collection[str] = ()
+    ) -> list[Analysis]:
+        """Find a form's lemma and tags. The model must have been trained with `analyzer=True`.
+
+        Args:
+            form: The word.
+            n_best: The most analyses to give. By default, all that are worth naming.
+            lemmas: A set of dictionary words, which win where they fit.
+
+        Returns:
+            The analyses, best first. A word that fits nothing has none.
+
+        Raises:
+            InputError: The model has no analyzer.
+        """
+        (found,) = self.readings.of([Token(clean(form))], listed=lemmas)
+        return found[:n_best]
+
+    @cached_property
+    def readings(self) -> Readings:
+        """What answers `analyze`, also for many tokens at once."""
+        return Readings(self.analyzer, self.metadata, self.inventory)
+
+    @cached_property
+    def analyzer(self) -> Analyzer:
+        """What finds the candidates for `readings`."""
+        if not (stored := self.metadata.analyzer):
+            raise InputError(
+                f"this model has no analyzer: train it with {option('analyzer', True)}"
+            )
+        tagger, *others = stored.members
+        lemmatizer = Networks(self.task, self._ensemble(others, self.metadata.power), ())
+        own = [member for member in self.metadata.members if not member.reads_forms]
+        # To score a form, an `edit` network has to search for a path to it, which is slow.
+        quick = [member for member in own if member.settings.kind != "edit"] or own
+        verifier = Networks(self.task, self._ensemble(quick, self.metadata.power), ())
+
+        def verify(pairs: Sequence[tuple[Query, str]]) -> list[float]:
+            rows = [(Row(lemma, form, tags), form) for (lemma, tags), form in pairs]
+            return verifier.score([((r.lemma, self._with_word_tag(r)), form) for r, form in rows])
+
+        experience = Experience(stored.attested, self.inventory)
+        return Analyzer(
+            self._ensemble([tagger], 1), lemmatizer, verify, self.task, self.inventory, experience
+        )
 
     def _results_for_word(
         self, lemma: str, sets: list[str], n_best: int, guess: bool
@@ -327,7 +379,9 @@ class Inflector:
         attested, screen = self.metadata.attested, self.screen
         word, unseen = screen.readable(lemma)
         kind = RowKind.KNOWN if attested.has_lemma(lemma) else RowKind.NEW
-        queries = [(word, self._with_word_tag(row, kind))] if word else []
+        queries = (
+            [(word, row.tags if kind is RowKind.NEW else self._with_word_tag(row))] if word else []
+        )
         # The other rows of a test set must not give a form away.
         known = context.known if context.known and row.is_gap else self._own_forms
         given = known.given(row)
@@ -356,9 +410,7 @@ class Inflector:
             kind = RowKind.GUESS
         return Question(kind, tuple(doubts), queries)
 
-    def _with_word_tag(self, row: Row, kind: RowKind) -> Tags:
+    def _with_word_tag(self, row: Row) -> Tags:
         """The row's tags, and its word's own if the networks have learned one."""
-        if kind is RowKind.NEW:
-            return row.tags
         tag = self.paradigms.word(row).tag
         return (*row.tags, tag) if source_tokens("", [tag])[0] in self.networks.tokens else row.tags

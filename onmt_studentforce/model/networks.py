@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from onmt_studentforce.data.tasks.task import Task
 from onmt_studentforce.model.paradigms.case import Query
@@ -13,18 +12,41 @@ from onmt_studentforce.model.pooling import POOLED, Ensemble, SearchSettings, de
 from onmt_studentforce.support.iterate import chunks
 from onmt_studentforce.support.process import cores
 
+if TYPE_CHECKING:
+    from onmt_studentforce.data.alignment.graphones import Graphones
+
 BEAM_SIZE = 4
 RESCORED = 6  # forms among which the graphones help to choose
 MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
 MOST_THREADS = 4  # More would only wait for Python's lock.
 BATCH = 330  # words for one thread at a time
 Forms = dict[str, float]  # each with its probability, best first
+Item = TypeVar("Item")
+Found = TypeVar("Found")
 
 
 def search_settings(n_best: int, fewest: int = POOLED) -> SearchSettings:
     """How to search for a table's forms. An empty form is a missing one, so it is no answer."""
     beam_size, margin = max(BEAM_SIZE, n_best, fewest), MARGIN if n_best == 1 else math.inf
     return SearchSettings(beam_size, max(n_best, fewest), True, allow_empty=False, margin=margin)
+
+
+def in_threads(
+    work: Callable[[Sequence[Item]], list[Found]],
+    items: Sequence[Item],
+    ensemble: Ensemble,
+    threads: bool = True,
+) -> list[Found]:
+    """Do some work with an ensemble's networks, in batches, on several cores."""
+
+    def run(batch: Sequence[Item]) -> list[Found]:
+        with ensemble.running():
+            return work(batch)
+
+    if len(items) <= BATCH or not threads:
+        return run(items) if items else []
+    with ensemble.running(), ThreadPoolExecutor(min(cores(), MOST_THREADS)) as pool:
+        return [found for part in pool.map(run, chunks(items, BATCH)) for found in part]
 
 
 class Networks:
@@ -39,43 +61,42 @@ class Networks:
     ) -> None:
         """`tokens` are those that the networks can read."""
         self._task, self.ensemble, self.tokens = task, ensemble, frozenset(tokens)
-        self._graphones = None
+        self._graphones: Graphones | None = None
         if graphones:  # It brings Numba in, which an export does without.
             from onmt_studentforce.data.alignment.graphones import Graphones
 
             self._graphones = Graphones(**graphones)
 
-    def search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
+    def search(
+        self, queries: Sequence[Query], n_best: int, threads: bool = True
+    ) -> dict[Query, Forms]:
         """A form that is cut off at the length limit is none, so a query may get no forms."""
         queries = sorted(dict.fromkeys(queries), key=lambda query: len(query[0]))
-        if not queries:
-            return {}
-        with self.ensemble.running():
-            if len(queries) <= BATCH:
-                return self._search(queries, n_best)
-            with ThreadPoolExecutor(min(cores(), MOST_THREADS)) as threads:
-                parts = threads.map(self._search, chunks(queries, BATCH), repeat(n_best))
-                return {query: forms for part in parts for query, forms in part.items()}
 
-    def _search(self, queries: Sequence[Query], n_best: int) -> dict[Query, Forms]:
+        def search(batch: Sequence[Query]) -> list[Forms]:
+            return self._search(batch, n_best)
+
+        found = in_threads(search, queries, self.ensemble, threads)
+        return dict(zip(queries, found, strict=True))
+
+    def _search(self, queries: Sequence[Query], n_best: int) -> list[Forms]:
         sources = [self._task.source(*query) for query in queries]
         limits = [default_limit(len(source)) + 1 for source in sources]
         settings = search_settings(n_best, RESCORED if self._graphones else POOLED)
-        with self.ensemble.running():
-            found: Sequence[Sequence[tuple[tuple[str, ...], float]]] = self.ensemble.predict(
-                sources, settings, limits
-            )
+        found: Sequence[Sequence[tuple[tuple[str, ...], float]]] = self.ensemble.predict(
+            sources, settings, limits
+        )
         if self._graphones:
             found = self._graphones.rescore(
                 [self._task.symbols(word) for word, _ in queries], found
             )
-        ranked = {}
-        for query, limit, candidates in zip(queries, limits, found, strict=True):
+        ranked = []
+        for limit, candidates in zip(limits, found, strict=True):
             forms: Forms = defaultdict(float)
             for tokens, score in candidates:  # Different tokens can be one form in NFC.
                 if len(tokens) < limit and (form := self._task.form(tokens).strip()):
                     forms[form] += math.exp(score)
-            ranked[query] = dict(sorted(forms.items(), key=lambda item: -item[1]))
+            ranked.append(dict(sorted(forms.items(), key=lambda item: -item[1])))
         return ranked
 
     def score(self, pairs: Sequence[tuple[Query, str]]) -> list[float]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from onmt_studentforce.data.rows import Row, symbols
+from onmt_studentforce.data.rows import Row, are_segmented, symbols
 from onmt_studentforce.data.tags import Tags
-from onmt_studentforce.scoring.metrics import Scores, score
+from onmt_studentforce.scoring.metrics import Scores, morph_f1, score
 from onmt_studentforce.scoring.significance import mcnemar
 from onmt_studentforce.support.errors import InputError
 
@@ -37,6 +37,9 @@ class Evaluation(Scores):
 
     words: list[Judged] = field(repr=False)
     phone_error_rate: float | None = None  # edits for every 100 gold phones, if forms are phones
+    morph_f1: float | None = None  # if forms are split into morphs
+    # Of analyses, the scores above are the first lemma's, and these the whole one's, by rank.
+    among_first: dict[int, float] | None = None
     notes: Sequence[str] = field(default=(), repr=False)  # how the tables were read
 
     @property
@@ -62,17 +65,22 @@ class Comparison(NamedTuple):
     p_value: float
 
 
-def judge(gold: Iterable[Row], predicted: Iterable[Row], spaced: bool) -> Evaluation:
+def judge(
+    gold: Sequence[Row], predicted: Iterable[Row], spaced: bool, tokens: bool = False
+) -> Evaluation:
     """Each cell counts once, however often it stands in either table.
 
-    Any of its gold forms is right. Of several predicted forms, the worst counts.
+    Any of its gold forms is right. Of several predicted forms, the worst counts. With `tokens`,
+    each gold row counts instead, and the predicted row in its place has to have its own form.
     """
     accepted: dict[object, dict[str, None]] = defaultdict(dict)
-    for row in gold:
-        accepted[row.key if row.lemma else row.line].update(dict.fromkeys(row.forms))
+    for i, row in enumerate(gold):
+        accepted[i if tokens else row.key if row.lemma else row.line].update(
+            dict.fromkeys(row.forms)
+        )
     worst: dict[object, tuple[int, Judged]] = {}
-    for row in predicted:
-        key, output = row.key if row.lemma else row.line, symbols(row.form, spaced)
+    for i, row in enumerate(predicted):
+        key, output = i if tokens else row.key if row.lemma else row.line, symbols(row.form, spaced)
         closest, distance = row.form, 0
         if closest not in (forms := accepted[key]):
             distances = {x: Levenshtein.distance(symbols(x, spaced), output) for x in forms}
@@ -80,14 +88,24 @@ def judge(gold: Iterable[Row], predicted: Iterable[Row], spaced: bool) -> Evalua
         if key not in worst or distance > worst[key][0]:
             worst[key] = distance, Judged(row.lemma, row.tags, closest, row.form)
     words = [word for _, word in worst.values()]
-    scores = score((symbols(w.gold, spaced), symbols(w.predicted, spaced)) for w in words)
-    phones = sum(len(symbols(word.gold, spaced)) for word in words)
-    rate = (
-        100 * sum(distance for distance, _ in worst.values()) / phones
-        if spaced and phones
-        else None
-    )
-    return Evaluation(**asdict(scores), words=words, phone_error_rate=rate)
+    pairs = [(symbols(word.gold, spaced), symbols(word.predicted, spaced)) for word in words]
+    counts = [row.occurrences for row in gold] if tokens else [1] * len(words)
+    scores, rate, f1 = score(pairs, counts), None, None
+    if are_segmented([word.gold for word in words[:: 1 + len(words) // 1000]]):
+        f1 = morph_f1((word.gold, word.predicted) for word in words)
+    elif spaced and (phones := sum(n * len(x) for (x, _), n in zip(pairs, counts, strict=True))):
+        rate = 100 * scores.edit_distance * scores.count / phones
+    return Evaluation(**asdict(scores), words=words, phone_error_rate=rate, morph_f1=f1)
+
+
+def both_counts(by_type: Evaluation, by_token: Evaluation) -> list[str]:
+    """A note with both figures, if they differ."""
+    if by_type.count == by_token.count:
+        return []
+    return [
+        f"The accuracy is {by_type.accuracy:.2f}% of {by_type.count} different words, and "
+        f"{by_token.accuracy:.2f}% of {by_token.count} tokens."
+    ]
 
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from onmt_studentforce.data.rows import BOUNDARY
 
 Word = Sequence[Hashable]
 _THRICE = re.compile(r"(.+)\1\1", re.DOTALL)
@@ -26,19 +29,29 @@ class Scores:
         return self.accuracy, -self.edit_distance
 
 
-def score(pairs: Iterable[tuple[Word, Word]]) -> Scores:
+def score(pairs: Iterable[tuple[Word, Word]], counts: Iterable[int] | None = None) -> Scores:
     """Score (gold, predicted) pairs. Each distance is normalised by its gold form's length."""
     count = right = edits = looping = 0
     normalized = 0.0
-    for gold, predicted in pairs:
+    for (gold, predicted), times in zip(pairs, counts or repeat(1), strict=False):
         distance = Levenshtein.distance(gold, predicted)
-        count += 1
-        right += distance == 0
-        edits += distance
-        normalized += distance / max(len(gold), 1)
-        looping += distance > 0 and loops(predicted, gold)
+        count += times
+        right += times * (distance == 0)
+        edits += times * distance
+        normalized += times * distance / max(len(gold), 1)
+        looping += times * (distance > 0 and loops(predicted, gold))
     n = max(count, 1)
     return Scores(100 * right / n, edits / n, normalized / n, 100 * looping / n, count)
+
+
+def morph_f1(pairs: Iterable[tuple[str, str]]) -> float:
+    """In percent, as in the 2022 shared task: a word's right morphs are those shared in order."""
+    shared = total = 0
+    for pair in pairs:
+        gold, predicted = (word.replace(BOUNDARY, " ").split() for word in pair)
+        shared += LCSseq.similarity(gold, predicted)
+        total += len(gold) + len(predicted)
+    return 200 * shared / max(total, 1)
 
 
 def loops(predicted: Word, gold: Word) -> bool:

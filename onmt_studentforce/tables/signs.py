@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
+from onmt_studentforce.data.rows import are_segmented
+
 SEPARATORS = "/,;~"
 _SAMPLE = 10_000  # forms that show whether a table has phones
 ALL_SIGNS = f"-?{SEPARATORS}"
@@ -100,7 +102,7 @@ def looks_spaced(forms: Sequence[str], untagged: bool = False) -> bool:
     """
     forms = forms[:: 1 + len(forms) // _SAMPLE]
     split = [form.split() for form in forms if form and not is_mark(form)]
-    if 2 * sum(len(form) > 1 for form in split) <= len(split):
+    if 2 * sum(len(form) > 1 for form in split) <= len(split) or are_segmented(forms):
         return False
     pieces = Counter(piece for form in split for piece in form)
     if sum(pieces[piece] for piece in pieces if _is_phone(piece)) >= 0.9 * pieces.total():

@@ -40,9 +40,10 @@ class Graphones:
     costs: list[list[int]]
     units: list[list[int]]  # each graphone's letter, and then the symbols that it gives
     words: str  # a line for each
+    bonus: float = 0.0  # to the log-probability of a form that any of the words has
 
     @classmethod
-    def learn(cls, words: Entries) -> "Graphones":
+    def learn(cls, words: Entries, bonus: float = 0.0) -> "Graphones":
         """Align the entries' letters with their phones, and count the n-grams of those pairs."""
         symbols = list(count_tokens(side for word in words for side in word))
         ids = {symbol: i for i, symbol in enumerate(symbols, CONTROLS)}
@@ -55,7 +56,9 @@ class Graphones:
             )
             for word in zip(read, written, strict=True)
         ]
-        return cls(symbols, costs.tolist(), list(map(list, units)), _EDGE.join(sorted(lines)))
+        return cls(
+            symbols, costs.tolist(), list(map(list, units)), _EDGE.join(sorted(lines)), bonus
+        )
 
     def score(self, words: Entries) -> list[float]:
         """The logarithm of each word's joint probability with its form."""
@@ -77,10 +80,16 @@ class Graphones:
         rescored = []
         for forms in found:
             old = [score for _, score in forms]
-            new = [score + WEIGHT * next(own) for score in old]
+            new = [x + WEIGHT * next(own) + self.bonus * (form in self._forms) for form, x in forms]
             shift = np.logaddexp.reduce(old) - np.logaddexp.reduce(new)
             rescored.append([(f, x + shift) for (f, _), x in zip(forms, new, strict=True)])
         return rescored
+
+    @cached_property
+    def _forms(self) -> set[Form]:
+        given = [[self.symbols[i - CONTROLS] for i in unit[1:]] for unit in self.units]
+        lines = self.words.split(_EDGE) if self.bonus else []
+        return {tuple(x for unit in line for x in given[ord(unit) - _FIRST]) for line in lines}
 
     @cached_property
     def _codes(self) -> tuple[dict[str, int], dict[tuple[int, ...], str], Array]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from onmt_studentforce.config.presets import architecture, schedule
 from onmt_studentforce.config.settings import KINDS
 from onmt_studentforce.data.letter_case import has_dotless_i
-from onmt_studentforce.data.rows import Notation, Row
+from onmt_studentforce.data.rows import Notation, Row, are_segmented
 from onmt_studentforce.data.tasks.task import Letters, Task
 
 FEW_ROWS, MANY_ROWS = 300, 5000
@@ -19,6 +19,7 @@ class Inflection(Task):
 
     name = "inflection"
     copies = True
+    known_form_bonus = 3.0  # Several old spellings have one new one.
 
     @classmethod
     def of(cls, rows: Sequence[Row], notation: Notation) -> Self:
@@ -26,7 +27,12 @@ class Inflection(Task):
         letters = {letter for row in rows for letter in row.lemma + row.form}
         parts = {*unicodedata.normalize("NFD", "".join(letters))}
         own = Letters(decomposed=3 * len(parts) < 2 * len(letters), dotless=has_dotless_i(letters))
-        return cls(notation, own, bool(rows[0].tags))
+        stays = 10 * sum(row.form == row.lemma for row in rows) > len(rows)
+        respells = not rows[0].tags and (stays or are_segmented([row.form for row in rows]))
+        return cls(notation, own, bool(rows[0].tags), respells=respells)
+
+    def uses_graphones(self, rows: int) -> bool:
+        return self.respells
 
     def readable(self, word: str, known: Set[str]) -> tuple[str, tuple[str, ...]]:
         """A letter that training never saw is copied."""
@@ -46,7 +52,8 @@ class Inflection(Task):
         def toward(plenty: float, scarce: float) -> float:
             return round(plenty + (scarce - plenty) * scarcity, 3)
 
-        made_up_rate = toward(0.2 if monotonic else 0.5, 0.8)
+        # In respelling, a made-up stem would keep letters that have to change.
+        made_up_rate = 0.1 if self.respells else toward(0.2 if monotonic else 0.5, 0.8)
         options: dict[str, Any] = {
             "made_up_rate": made_up_rate if rows < MANY_ROWS else 0.0,
             "dropout": [toward(usual["dropout"][0], 0.25)],

@@ -35,10 +35,12 @@ class Task(ABC):
 
     name: ClassVar[str]
     copies: ClassVar[bool]  # A form is written in its word's letters.
+    known_form_bonus: ClassVar[float] = 0.0  # that graphones give a form of another word
     notation: Notation = Notation()
     letters: Letters = Letters()
     tagged: bool = True
     has_paradigms: bool = False  # Its table has many forms of each word.
+    respells: bool = False  # It has no tags, and changes many words little or not at all.
 
     @classmethod
     @abstractmethod

@@ -1,7 +1,7 @@
 """The choice among a cell's candidates: a log-linear model, fitted anew for each table."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,28 +31,28 @@ USUAL_WEIGHTS: dict[str, Weights] = {
 }
 PRECISION = 100.0  # of the prior that holds a table's weights near those: about 0.1 either way
 UNLISTED = -11.5  # the score of all forms that are no candidates
+FOLDS = 4
 NOISE = 0.02  # keeps a form that nothing speaks for from deciding much
 
 
 class Contest(NamedTuple):
-    """One cell's candidates."""
+    """The candidates for one answer, such as a cell's forms."""
 
-    forms: list[str]
-    clues: list[Clues]
-    opinions: Sequence[Opinion]
+    forms: Sequence[Any]
+    clues: Sequence[Any]  # a named tuple of numbers for each
+    opinions: Sequence[Opinion] = ()  # of which a law cannot be outranked
+    unlisted: float = UNLISTED
 
-    def decide(self, weights: Weights) -> dict[str, float]:
-        """The forms with their chances, best first. What is left is for other forms."""
+    def decide(self, weights: Weights) -> dict[Any, float]:
+        """The candidates with their chances, best first. What is left is for any others."""
         if not self.forms:
             return {}
-        scores = np.append(
-            np.array(self.clues) @ [weights[name] for name in Clues._fields], UNLISTED
-        )
-        chances = zip(self.forms, _softmax(scores).tolist(), strict=False)
+        scores = np.array(self.clues) @ [weights[name] for name in self.clues[0]._fields]
+        chances = zip(self.forms, _softmax(np.append(scores, self.unlisted)).tolist(), strict=False)
         return lawful(dict(sorted(chances, key=lambda pair: -pair[1])), self.opinions)
 
 
-Judged = tuple[Contest, Collection[str]]  # with its right forms
+Judged = tuple[Contest, Collection[Any]]  # with its right candidates
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
@@ -70,10 +70,10 @@ def fit_weights(
     width = max((len(contest.forms) for contest, _ in trials), default=1)
     clues = np.zeros((len(trials), width, len(usual)))
     padding, is_right = np.zeros(clues.shape[:2]), np.zeros(clues.shape[:2], bool)
-    for i, ((forms, own, _), right) in enumerate(trials):
+    for i, ((forms, own, *_), right) in enumerate(trials):
         clues[i, : len(forms)], padding[i, len(forms) :] = own, -np.inf
         is_right[i, : len(forms)] = [form in right for form in forms]
-    prior = np.array([usual[name] for name in Clues._fields], float)
+    prior = np.array([*usual.values()], float)
     weights, pull = prior.copy(), precision * np.eye(len(prior))
     for _ in range(20):  # Newton's steps, each of a limited length
         chances = _softmax(clues @ weights + padding)
@@ -83,14 +83,23 @@ def fit_weights(
         spread = (centred * np.sqrt(chances)[..., None]).reshape(-1, len(prior))
         step = np.linalg.solve(spread.T @ spread + pull, slope - pull @ (weights - prior))
         weights += step / max(np.abs(step).max(), 1)
-    return dict(zip(Clues._fields, weights.round(3).tolist(), strict=True))
+    return dict(zip(usual, weights.round(3).tolist(), strict=True))
 
 
 def no_worse_than_the_lemma(weights: Weights, trials: Sequence[Judged]) -> Weights:
     """The weights, with the lemma's raised until the other clues do no harm on these cells."""
-    alone = sum(c.forms[np.argmax([x.lemma for x in c.clues])] in right for c, right in trials)
+    alone = sum(c.forms[int(np.argmax([x.lemma for x in c.clues]))] in right for c, right in trials)
     for _ in range(8):
         if sum(next(iter(c.decide(weights))) in right for c, right in trials) >= alone:
             break
         weights = {**weights, "lemma": round(1.5 * max(weights["lemma"], 0.2), 3)}
     return weights
+
+
+def cross_fit(
+    trials: Sequence[Judged], fit: Callable[[Sequence[Judged]], Weights]
+) -> tuple[Weights, list[dict[Any, float]]]:
+    """The weights from all trials, and each contest as weights fitted without it decide it."""
+    folds = range(min(FOLDS, len(trials)))
+    weights = [fit([x for i, x in enumerate(trials) if i % FOLDS != fold]) for fold in folds]
+    return fit(trials), [x.decide(weights[i % FOLDS]) for i, (x, _) in enumerate(trials)]

@@ -38,7 +38,7 @@ def write_folder(
     folder: Path, metadata: Metadata, weights: Mapping[str, bytes], readers: Readers = ANYONE
 ) -> None:
     """Store a model. `weights` has the content of each member's file, by its checksum."""
-    for member in metadata.members:
+    for member in metadata.networks:
         if (path := folder / member.file).exists() and _sha256(path.read_bytes()) == member.sha256:
             readers.restrict(path)
         else:
@@ -46,7 +46,7 @@ def write_folder(
                 file.write(weights[member.sha256])
     text = json.dumps(metadata_values(metadata), ensure_ascii=False, indent=1)
     write_text(folder / INDEX, text, readers)
-    current = {member.file for member in metadata.members}
+    current = {member.file for member in metadata.networks}
     for path in own_files(folder):
         if path.name not in current:
             path.unlink(missing_ok=True)

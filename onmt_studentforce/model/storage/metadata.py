@@ -7,6 +7,7 @@ from typing import Any
 from onmt_studentforce.config.settings import CounterSettings, ModelSettings
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks.task import Letters
+from onmt_studentforce.model.analysis.experience import Counts
 from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import TELLING, WITH_FORMS, Calibration
 from onmt_studentforce.model.paradigms.analogy import Pattern
@@ -48,6 +49,21 @@ class Member:
 
 
 @dataclass(frozen=True)
+class StoredAnalyzer:
+    """What `--analyzer` adds. Its first network writes tags and lemmas, and the others lemmas."""
+
+    members: list[Member]
+    attested: Counts
+    ranking: Weights = field(default_factory=dict)
+    calibration: Calibration = (1, 0)
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> "StoredAnalyzer":
+        """The inverse of `asdict`, after a trip through JSON."""
+        return cls(**{**values, "members": list(map(Member.from_json, values["members"]))})
+
+
+@dataclass(frozen=True)
 class Metadata:
     """The content of `model.json`."""
 
@@ -71,6 +87,12 @@ class Metadata:
     words: list[StoredWord] = field(default_factory=list)
     # By the kind of row. With no weights, the vote decides.
     ranking: dict[str, Weights] = field(default_factory=dict)
+    analyzer: StoredAnalyzer | None = None
+
+    @property
+    def networks(self) -> list[Member]:
+        """The members, and those of any analyzer."""
+        return self.members + (self.analyzer.members if self.analyzer else [])
 
     @property
     def seems_misread(self) -> bool:
@@ -103,6 +125,7 @@ class Metadata:
             "attested": Attested(**values["attested"]),
             "letters": Letters(*values["letters"]),
             "shapes": Shapes(**values["shapes"]),
+            "analyzer": (own := values.get("analyzer")) and StoredAnalyzer.from_json(own),
             "patterns": [Pattern(*pattern) for pattern in values["patterns"]],
         }
         return cls(**{**values, **typed})

@@ -4,6 +4,7 @@ import codecs
 import io
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -56,6 +57,19 @@ def write_table(
         elif suffix == ".tsv" and dialect.is_csv:
             dialect = Dialect(newline=dialect.newline, bom=dialect.bom)
         _write_text(file, changes, grid, dialect, suffix == ".csv", encoding)
+
+
+def write_verbatim(
+    changes: Iterable[Change], output: Destination | None, readers: Readers, encoding: str
+) -> None:
+    """Write lines of tab-separated cells that know no quoting, each with its own line ending."""
+    lines = ("\t".join(new) + old.text[len(old.text.rstrip("\r\n")) :] for old, new in changes)
+    try:
+        content = "".join(lines).encode(encoding)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{encoding} has no {error.object[error.start]!r}: use UTF-8") from None
+    with output.open(readers) if output else nullcontext(sys.stdout.buffer) as file:
+        file.write(content)
 
 
 def edited_workbook(grid: Grid, changes: list[Change], same_rows: bool = True) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 from conllu.exceptions import ParseException
@@ -9,12 +10,14 @@ from conllu.parser import DEFAULT_FIELDS, parse_line
 
 from onmt_studentforce.data.letter_case import has_dotless_i, lower
 from onmt_studentforce.data.rows import Notation
+from onmt_studentforce.support.errors import InputError
+from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.format import Format, NoWord
 from onmt_studentforce.tables.layout.detection import Layout
 from onmt_studentforce.tables.parsing import BadRow, Slot
-from onmt_studentforce.tables.reading import Column, ReadOptions, Role
+from onmt_studentforce.tables.reading import Column, ReadOptions, Role, parse_roles
 from onmt_studentforce.tables.signs import ALL_SIGNS
 
 _ROLES = {"form": Role.FORM, "lemma": Role.LEMMA, "upos": Role.TAGS, "feats": Role.TAGS}
@@ -30,9 +33,15 @@ class Treebank(Format):
 
     @classmethod
     def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
-        tokens = [record for record in head[:50] if not record.cell(0).startswith("#")]
-        if options.columns or 2 * sum(map(_is_token, tokens)) <= len(tokens):
+        if not _are_tokens(head[:200]):
             return None
+        if options.columns:
+            if parse_roles(options.columns)[0] is Role.UNUSED:
+                return None
+            raise InputError(
+                f"{grid.name} is CoNLL-U, whose first column only numbers the words: leave out "
+                f"{option('columns')}, and to learn lemmas pass {option('analyzer', True)}"
+            )
         layout = Layout(_COLUMNS, [], head, ("Forms take their lemma's lower case.",))
         return cls(layout, grid, options)
 
@@ -66,6 +75,18 @@ class Treebank(Format):
         """Whether the text has Turkish `ı`. Names do not count, as any text may have one."""
         lemmas = (record.cell(_LEMMA) for record in self.layout.data)
         return has_dotless_i(filter(str.islower, lemmas))
+
+
+def is_treebank(grid: Grid) -> bool:
+    """Whether a text is CoNLL-U."""
+    return bool(grid.lines) and _are_tokens(
+        [r for r in islice(grid.records(), 200) if any(r.cells)]
+    )
+
+
+def _are_tokens(head: list[Record]) -> bool:
+    tokens = [record for record in head if not record.cell(0).startswith("#")][:50]
+    return 2 * sum(map(_is_token, tokens)) > len(tokens)
 
 
 def _is_token(record: Record) -> bool:

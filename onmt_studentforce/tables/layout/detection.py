@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from onmt_studentforce.data.rows import are_segmented
 from onmt_studentforce.data.tags import looks_like_tags, parse_tags
 from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.interface import option
@@ -227,6 +228,9 @@ def _finish(
     roles, notes = roles | _unclaimed(our_columns(headings, table), roles), list[str]()
     if not options.columns:
         roles, notes = complete(roles, headings, table, name, options)
+        if codes := _category_columns(roles, table):
+            roles |= dict.fromkeys(codes, Role.UNUSED)
+            notes.append("The categories of segmented words are unused, as new words have none.")
     roles = bind_tags(roles, headings, table)
     if options.like and not header:  # Its features keep their names.
         names = iter(options.like.feature_names().values())
@@ -234,6 +238,14 @@ def _finish(
             next(names, "") if roles.get(i) is Role.FEATURE else "" for i in range(len(table))
         ]
     return Layout(_columns(roles, headings, table), header, data, tuple(notes))
+
+
+def _category_columns(roles: Roles, table: Columns) -> list[int]:
+    """Beside segmented words, the columns with codes such as 010 for the kinds of their morphs."""
+    if not any(are_segmented(table[i]) for i, role in roles.items() if role is Role.FORM):
+        return []
+    tags = (i for i, role in roles.items() if role in (Role.TAGS, Role.FEATURE, Role.COUNT))
+    return [i for i in tags if {*"".join(table[i])} <= {*"01"}]
 
 
 def _unclaimed(new: Roles, roles: Roles) -> Roles:

@@ -1,0 +1,1 @@
+"""What `analyze` does with treebanks, and how its output is scored."""

@@ -1,0 +1,1 @@
+"""From a form back to its lemma and tags."""
