@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from onmt_studentforce.support.errors import InputError
 
 if TYPE_CHECKING:
-    from onmt_studentforce.commands.check import Suspect, check
+    from onmt_studentforce.commands.check import check
+    from onmt_studentforce.commands.checking.suspects import Suspect
     from onmt_studentforce.commands.evaluate import evaluate
     from onmt_studentforce.commands.export import Export, export
     from onmt_studentforce.commands.fill import Completion, fill
@@ -35,7 +36,8 @@ __all__ = [
 ]
 _MODULES = {
     "train": "commands.train",
-    **dict.fromkeys(["Suspect", "check"], "commands.check"),
+    "check": "commands.check",
+    "Suspect": "commands.checking.suspects",
     **dict.fromkeys(["Completion", "fill"], "commands.fill"),
     "evaluate": "commands.evaluate",
     **dict.fromkeys(["Export", "export"], "commands.export"),

@@ -103,11 +103,26 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", required=True, metavar="FILE", help="text, or .xlsx to shade the guesses")
     add("--dev", metavar="TABLE", help=dev_help)
     add("--related", metavar="TABLE", help=related_help)
+    add("--keep", metavar="MODEL_DIR", help="store the model, so that the next round is quick")
+    add("--classes", metavar="FILE", help="list the groups of words that inflect alike")
+    add(
+        "--accept",
+        type=float,
+        metavar="CONFIDENCE",
+        help="take guesses this sure as your own forms",
+    )
     filling_options(add)
     training_options(add)
 
     add = command("check", "list a table's doubtful forms, worst first")
     add("table", metavar="TABLE")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".xlsx for a marked copy of the table, or text for the list",
+    )
+    add("--overwrite", action="store_true", help="replace FILE")
     training_options(add)
 
     add = command("predict", "fill in a table's missing forms")

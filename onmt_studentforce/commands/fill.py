@@ -1,12 +1,18 @@
 """`fill`: trains on a table's given cells, and fills its gaps."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from onmt_studentforce.commands.filling.asking import most_worth_asking
+from onmt_studentforce.commands.filling.classes import InflectionClass, class_rows, find_classes
 from onmt_studentforce.commands.filling.filler import Filler, FillOptions
+from onmt_studentforce.commands.filling.keeping import KeptModel
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.preparation import (
     KEYWORDS,
@@ -22,12 +28,14 @@ from onmt_studentforce.ensemble.workplace import Workplace
 from onmt_studentforce.model.confidence import TELLING, RowKind, plausible_accuracy
 from onmt_studentforce.model.inflector import Prediction, Result
 from onmt_studentforce.model.screening import never_given
+from onmt_studentforce.model.storage.metadata import Rounds
 from onmt_studentforce.support.errors import InputError
-from onmt_studentforce.support.events import Event, Listener
+from onmt_studentforce.support.events import Event, Listener, Notice
 from onmt_studentforce.support.files import AnyPath
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.printing import listener_for
 from onmt_studentforce.tables.files.grid import Source, open_grid
+from onmt_studentforce.tables.files.output import write_rows
 from onmt_studentforce.tables.table import TableStream
 
 
@@ -39,18 +47,20 @@ class Completion(Event):
         predictions: One for each gap, in the table's order.
         expected_accuracy: The share of the filled ones that should be right, in percent.
         to_ask: The cells that are most worth asking a speaker for.
+        classes: The groups of words that inflect alike, if `classes` asked for them.
     """
 
     predictions: list[Prediction]
     expected_accuracy: float
     to_ask: list[Prediction]
+    classes: Sequence[InflectionClass] = ()
 
     def __str__(self) -> str:
         filled = sum(bool(prediction.form) for prediction in self.predictions)
         lines = [f"Filled {filled} of {len(self.predictions)} gaps."]
         if filled:
             lines[0] += f" About {self.expected_accuracy:.0f}% of these guesses should be right."
-        lines.append("The cells most worth asking a speaker for:")
+        lines += ["The cells most worth asking a speaker for:"] if self.to_ask else []
         for cell in self.to_ask:
             guess = f": {cell.form}? ({cell.confidence:.0%})" if cell.form else ""
             lines.append(f"  {cell.lemma or 'a word with no lemma'}, {cell.tags}{guess}")
@@ -63,6 +73,9 @@ def fill(
     *,
     guess: bool = False,
     guesses: AnyPath | None = None,
+    keep: AnyPath | None = None,
+    classes: AnyPath | None = None,
+    accept: float | None = None,
     overwrite: bool = False,
     dev: Source | None = None,
     related: Source | None = None,
@@ -76,7 +89,10 @@ def fill(
         output: A text file or workbook for the filled table. By default nothing is written.
         guess: Fill also the cells that nothing in the table shows, and with a poor model too.
         guesses: A file for a list of the guesses, least certain first.
-        overwrite: Replace those files if they exist.
+        keep: A folder for the model. A later round goes on from it, and is quick.
+        classes: A file for the groups of words that inflect alike.
+        accept: Write the guesses with at least this confidence, from 0 to 1, as your own forms.
+        overwrite: Replace those files if they exist, and a model of another table.
         dev: Rows to choose checkpoints and to score by. By default some cells of `table`.
         related: Rows of another language, which a second ensemble learns too.
         progress: Print how the table was read, the progress and the result to standard error.
@@ -91,34 +107,57 @@ def fill(
     """
     training, reading = typed_options(*split_keywords("fill", options, *KEYWORDS))
     listen, outputs = listener_for(progress), Outputs.of(table, output, guesses, overwrite)
-    outputs.refuse_existing()
+    listed = outputs.another("classes", classes, overwrite)
+    outputs.refuse_existing(listed)
+    if accept is not None and not 0 <= accept <= 1:
+        raise InputError(f"{option('accept', accept)}: give a confidence from 0 to 1, such as 0.95")
     stream = TableStream(open_grid(table, reading), reading)
     stages = Stages(source := stream.read(), training, listen)
-    if not (gaps := [row for row in source.rows if row.is_gap]):
+    gaps = [row for row in source.rows if row.is_gap]
+    if not gaps and not (keep or classes or outputs.is_workbook and stream.grid.has_shades):
         raise InputError(f"{source.name} has no gaps to fill")
     outputs.rehearse(stream)
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out_like(gaps, stages.rows, source.name)
-    identity = stages.identity([trial.split, *trial.folds])
-    place = Workplace.in_cache("fill", source.name, identity)
-    with place.claimed(overwrite), stages.workers:
-        listen(TrainingStarted.of(stages, trial.split, place.resumes))
-        metadata, weights, outcomes = stages.learn(trial, place.runs)
-        report_scores(outcomes, trial, listen, mistakes=0)
+    kept = KeptModel(Path(keep), stages, overwrite) if keep else None
+    with ExitStack() as training_run:  # Its checkpoints stay until the outputs are written.
+        learned = kept.next_round() if kept else None
+        if not learned:
+            place = Workplace.in_cache(
+                "fill", source.name, stages.identity([trial.split, *trial.folds])
+            )
+            training_run.enter_context(place.claimed(overwrite))
+            listen(TrainingStarted.of(stages, trial.split, place.resumes))
+            with stages.workers:
+                learned = stages.learn(trial, place.runs)
+            report_scores(learned.outcomes, trial, listen, mistakes=0)
+        metadata, weights, outcomes = learned
         if metadata.seems_misread and not guess:
             raise InputError(f"{MISREAD}. Nothing is written; {option('guess', True)} fills anyway")
+        model, level = inflector_of(metadata, weights), math.inf if accept is None else accept
         filler = Filler(
-            inflector_of(metadata, weights),
-            stream,
-            FillOptions(guess=guess),
-            outputs,
-            never_given(source.rows),
+            model, stream, FillOptions(guess=guess, accept=level), outputs, never_given(source.rows)
         )
         results = filler.write(reading.encoding, listen, stages.readers, keep=True)
-    predictions = [result.prediction for result in results]
-    expected = expected_accuracy(results, outcomes)
-    completion = Completion(predictions, expected, most_worth_asking(predictions))
+        predictions = [result.prediction for result in results]
+        sure = 100 * fmean([p.confidence for p in predictions if p.form] or [0])
+        rounds = metadata.rounds or Rounds(
+            stages.settings, expected_accuracy(results, outcomes) / sure if sure else 1
+        )
+        if kept:
+            kept.store(replace(metadata, rounds=rounds), weights)
+    found = find_classes(source.rows, results, stages.paradigms) if listed else []
+    if listed:
+        write_rows(class_rows(found), listed, stages.readers)
+    open_cells = [p for p in predictions if not p.form or p.confidence < level]
+    completion = Completion(predictions, rounds.trust * sure, most_worth_asking(open_cells), found)
     listen(completion)
+    if accept is not None:
+        listen(
+            Notice(
+                f"{len(predictions) - len(open_cells)} guesses are accepted, and count as yours."
+            )
+        )
     filler.report_marks(listen)
     return completion
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from onmt_studentforce.commands.filling.appending import append_entries
 from onmt_studentforce.commands.filling.filler import Filler, FillOptions
+from onmt_studentforce.commands.filling.new_rows import as_sheet, wants_rows
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.filling.paradigms import expand_paradigms
 from onmt_studentforce.commands.filling.streaming import Pipe
@@ -63,7 +64,7 @@ def predict(
         append_entries(model, words, lexicon, options.encoding, n_best or 1, guess, listen, readers)
         return
 
-    pieces = pipe.tables(options, bool(model.inventory.tags)) if pipe else iter([])
+    pieces = pipe.tables(options, model) if pipe else iter([])
     original = next(pieces, None) or TableStream(open_grid(table, options), options, whole=False)
     _refuse_treebank(original, model)
     stream = original
@@ -74,7 +75,11 @@ def predict(
             new = f"{option('paradigm', True)} writes a new table"
             raise InputError(f"{new}, which must not replace {stream.name}")
         stream = expand_paradigms(model, stream, options, pos or "")
-    filler = Filler(model, stream, FillOptions(guess, all, confidence, n_best, True), outputs)
+    elif not outputs.is_in_place and wants_rows(model, stream):
+        stream = as_sheet(model, stream, options)
+    filler = Filler(
+        model, stream, FillOptions(guess, all, confidence, n_best, prints=True), outputs
+    )
     listen(original.report())
     if not (filler.has_gaps or all or paradigm):
         filler.options = replace(filler.options, all=_predicts_anew(stream, outputs, listen))

@@ -80,7 +80,7 @@ def train(
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out(stages.rows, stages.table.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
-    _check_folder(folder, may_replace=overwrite or place.resumes)
+    check_folder(folder, may_replace=overwrite or place.resumes)
     if not folder.exists():
         folder.mkdir(parents=True)
         stages.readers.restrict(folder)
@@ -96,7 +96,8 @@ def train(
     return load(folder)
 
 
-def _check_folder(folder: Path, may_replace: bool) -> None:
+def check_folder(folder: Path, may_replace: bool) -> None:
+    """Refuse a folder that cannot take a model, or whose content would be lost."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file: the model needs a folder")
     if may_replace or not folder.exists():

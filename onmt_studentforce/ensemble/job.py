@@ -129,6 +129,11 @@ def _last_gain(before: Status, validation: "Validation") -> tuple[int, float]:
     return before.gain
 
 
+def symbols_of(vocabulary: Vocabulary) -> dict[str, Any]:
+    """A vocabulary as a `Member` has it."""
+    return {name: vars(vocabulary)[name] for name in ("source", "target", "tag_prefix")}
+
+
 def train_member(job: Job) -> None:
     """Run a job in this process, or resume it from the job's last validation."""
     import safetensors.torch
@@ -136,7 +141,7 @@ def train_member(job: Job) -> None:
     from onmt_studentforce.training import Learner, fit, inherit, new_network
 
     settings, vocabulary = job.settings, job.train.vocabulary
-    symbols = {name: vars(vocabulary)[name] for name in ("source", "target", "tag_prefix")}
+    symbols = symbols_of(vocabulary)
     share = settings.forcing.first if settings.forcing else None
     member = Member(job.name, settings.model, symbols, job.backward, share, 0, 0.0, sha256="")
     # Where equal paths are open to them, two networks settle on different ones.

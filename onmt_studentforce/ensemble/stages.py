@@ -1,7 +1,9 @@
 """From a table's rows to a finished model, in stages."""
 
+import hashlib
+import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from itertools import chain
@@ -92,16 +94,16 @@ class Stages:
         """Have a second ensemble learn these rows of another language too."""
         self._related, self.readers = self.task.pairs(rows), self.readers & readers
 
+    @property
+    def settings(self) -> str:
+        """A digest of all that decides a training, but for the table."""
+        values = repr(replace(self.options, jobs=None)), self._related, self.analyzes
+        return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
+
     def identity(self, splits: Sequence[Split]) -> object:
         """All that decides a training on these splits, as JSON."""
         parts = ([(*row.key, *row.forms) for row in part] for split in splits for part in split)
-        return [
-            repr(replace(self.options, jobs=None)),
-            repr(self.task),
-            self._related,
-            self.analyzes,
-            *parts,
-        ]
+        return [self.settings, repr(self.task), *parts]
 
     def learn(self, trial: Trial, runs: Path, preview: Path | None = None) -> Learned:
         """Train, score and finish the model.
@@ -146,16 +148,19 @@ class Stages:
                 for old, new in zip(metadata.members, later, strict=True)
             ]
             metadata = replace(self.metadata(self.rows), members=members)
-        absent = [row for row in self.table.rows if row.absent and row.lemma]
-        shares = form_shares(self.table.filled())
-        metadata = attest(scored(metadata, outcomes), weights, self.rows + absent, shares)
-        metadata = replace(metadata, words=self._stored_words(), ranking=ranking, finished=True)
+        metadata = self.finish(replace(scored(metadata, outcomes), ranking=ranking), weights)
         if analyzer:
             last, own = self._analyzer(readers[-1], self.table.filled())
             analyzer = replace(analyzer, members=last.members, attested=last.attested)
             metadata, weights = replace(metadata, analyzer=analyzer), weights | own
         learned_all = bool(second) or len(split.train) == len(self.rows)
         return Learned(replace(metadata, learned_all=learned_all), weights, outcomes)
+
+    def finish(self, metadata: Metadata, weights: Mapping[str, bytes]) -> Metadata:
+        """The metadata with all of the table's cells and words."""
+        absent = [row for row in self.table.rows if row.absent and row.lemma]
+        metadata = attest(metadata, weights, self.rows + absent, form_shares(self.table.filled()))
+        return replace(metadata, words=self._stored_words(), finished=True)
 
     def _analysis_jobs(self, split: Split, runs: Path) -> list[Job]:
         if not self.analyzes:

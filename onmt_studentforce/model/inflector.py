@@ -49,6 +49,7 @@ class Prediction:
         alternatives: The next best forms, with their confidences.
         unseen_tags: The tags that training never saw.
         doubts: A sentence for each reason to distrust the form, or to give none.
+        reason: What the form follows, as in `like hortus → hortorum`.
     """
 
     lemma: str
@@ -58,6 +59,7 @@ class Prediction:
     alternatives: tuple[tuple[str, float], ...] = ()
     unseen_tags: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    reason: str = ""
 
 
 class Result(NamedTuple):
@@ -75,6 +77,7 @@ class Result(NamedTuple):
             form="",
             confidence=0.0,
             alternatives=(),
+            reason="",
             doubts=(*self.prediction.doubts, doubt.sentence()),
         )
         return Result(self.row, prediction, (*self.doubts, doubt), self.kind)
@@ -337,6 +340,7 @@ class Inflector:
             alternatives=tuple(others),
             unseen_tags=self.inventory.read(row.written_tags).unseen,
             doubts=tuple(doubt.sentence() for doubt in doubts),
+            reason=question.reason(next(iter(forms))) if forms else "",
         )
         return Result(row, prediction, doubts, kind)
 
@@ -369,7 +373,7 @@ class Inflector:
         if not lemmas:
             return Question(RowKind.GIVEN, (Doubt(DoubtKind.NO_LEMMA),))
         if row.is_headword:
-            return Question(RowKind.GIVEN, sure=lemmas)
+            return Question(RowKind.GIVEN, sure=lemmas, source="by analogy, from the word's forms")
         lemma, chance = next(iter(lemmas.items()))
         question = self._with_lemma(row, lemma, context)
         doubts = Doubt(DoubtKind.GUESSED_LEMMA, lemma), *question.doubts

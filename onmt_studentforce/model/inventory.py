@@ -45,6 +45,13 @@ class Inventory:
             if self.sets and all(any(t.startswith(f"{name}=") for t in tags) for tags in self.sets)
         }
         cells = [reading.columns[i].name for i in reading.find(Role.CELL)]
+        if cells:  # A sheet's sets come in the order of its columns.
+            places = {parse_tags(cell, self.order): i for i, cell in enumerate(cells)}
+            own = {
+                tags: tuple(t for t in tags if name_of(t) not in self._features)
+                for tags in self.sets
+            }
+            self.sets = dict(sorted(self.sets.items(), key=lambda x: places.get(own[x[0]], 0)))
         self._only_cell = parse_tags(cells[0]) if len(cells) == 1 else ()  # It goes without saying.
         ordered = (features(text, self.order) for text in self.sets.values() if self.order)
         self.precedes = {pair for tags in ordered for pair in combinations(tags, 2)}

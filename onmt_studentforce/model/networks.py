@@ -49,6 +49,13 @@ def in_threads(
         return [found for part in pool.map(run, chunks(items, BATCH)) for found in part]
 
 
+def _graphones(fields: Mapping[str, Any]) -> "Graphones":
+    """They bring Numba in, which an export does without."""
+    from onmt_studentforce.data.alignment.graphones import Graphones
+
+    return Graphones(**fields)
+
+
 class Networks:
     """An ensemble, asked in words and tags."""
 
@@ -61,11 +68,7 @@ class Networks:
     ) -> None:
         """`tokens` are those that the networks can read."""
         self._task, self.ensemble, self.tokens = task, ensemble, frozenset(tokens)
-        self._graphones: Graphones | None = None
-        if graphones:  # It brings Numba in, which an export does without.
-            from onmt_studentforce.data.alignment.graphones import Graphones
-
-            self._graphones = Graphones(**graphones)
+        self._graphones = _graphones(graphones) if graphones else None
 
     def search(
         self, queries: Sequence[Query], n_best: int, threads: bool = True

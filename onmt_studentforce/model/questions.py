@@ -8,7 +8,7 @@ from typing import NamedTuple
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.networks import Forms
-from onmt_studentforce.model.paradigms.case import Case, Query
+from onmt_studentforce.model.paradigms.case import BY_NETWORKS, Case, Query
 from onmt_studentforce.model.screening import AS_IT_IS, Rewriting
 
 Answers = Mapping[Query, Forms]
@@ -32,6 +32,7 @@ class Question:
     sure: Forms | None = (
         None  # Forms with confidences. If it is empty, the networks' best is right.
     )
+    source: str = "the table has it"  # of those
     case: Case | None = None  # if the word's other forms have a say
     weights: Mapping[str, float] = field(default_factory=dict)  # by which the case is decided
     back: Rewriting = AS_IT_IS  # from the spelling of training to the row's own
@@ -62,6 +63,15 @@ class Question:
         if (self.queries or self.parts) and not forms:
             return Ranking({}, self.kind, (*self.doubts, Doubt(DoubtKind.NO_ANSWER)))
         return Ranking(forms, self.kind, self.doubts)
+
+    def reason(self, form: str) -> str:
+        """What one of the row's forms follows."""
+        if self.sure is not None:
+            return self.source
+        if not self.case:
+            return BY_NETWORKS
+        known = (x for _, analogy in self.case.sources for x in analogy.forms)
+        return self.case.reason(next((x for x in known if self.back.apply(x) == form), form))
 
     def refused(self) -> "Question":
         """The question with its doubts, and with nothing to ask."""

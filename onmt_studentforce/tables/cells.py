@@ -57,6 +57,13 @@ class Guess(Written):
 
     confidence = 0.0
     runners_up: tuple[tuple[str, float], ...] = ()
+    reason = ""
+
+
+class Suspected(Written):
+    """A cell of the user's that `check` doubts. A workbook marks it, and keeps its content."""
+
+    expected = reason = ""
 
 
 def tidy(cell: str) -> str:

@@ -22,6 +22,7 @@ from onmt_studentforce.tables.files.lexicon import Lexicon
 from onmt_studentforce.tables.files.text import SAMPLE
 from onmt_studentforce.tables.formats import FORMATS
 from onmt_studentforce.tables.formats.format import Format, NoWord
+from onmt_studentforce.tables.layout.arrangements import rearranged
 from onmt_studentforce.tables.layout.comments import Comments
 from onmt_studentforce.tables.layout.headers import TITLE_ROWS
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
@@ -114,6 +115,7 @@ class TableStream:
 
     def __init__(self, grid: Grid, options: ReadOptions, whole: bool = True) -> None:
         """With `whole`, all rows decide the layout and have a limit. Else the first decide."""
+        grid = rearranged(grid, options)
         self.grid, self.name, self._options = grid, grid.name, options
         self._comments = Comments(grid, options)
         self._records: list[Record] | None = None

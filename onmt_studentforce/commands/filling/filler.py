@@ -1,6 +1,7 @@
 """Puts a model's predictions into a table's cells."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,6 +38,7 @@ class FillOptions:
     all: bool = False  # Given forms are predicted anew.
     confidence: bool = False
     n_best: int | None = None
+    accept: float = math.inf  # A guess with this confidence is written as the user's own form.
     prints: bool = False  # With no output file, the table goes to standard output.
 
 
@@ -173,7 +175,7 @@ class Filler:
     def _note_guesses(self, results: Sequence[Result]) -> None:
         """Record the guesses of one record, under the lemma that it will have."""
         lemma = next((r.prediction.form for r in results if r.row.is_headword), None)
-        for result in results:
+        for result in (r for r in results if r.prediction.confidence < self.options.accept):
             row = result.row._replace(written_lemma=lemma) if lemma else result.row
             ranked = (
                 self._entries.ranked(result) if self._entries else [(result.prediction.form, 0)]
@@ -208,8 +210,11 @@ class Filler:
                 continue
             rest = _ranked(prediction)[1:] + [Written("")] * len(ours)
             new |= dict(zip(ours, rest, strict=False))
-            if prediction.form:
+            if prediction.form and prediction.confidence >= self.options.accept:
+                new[column] = Written(prediction.form)
+            elif prediction.form:
                 new[column] = guess = Guess(prediction.form)
+                guess.reason = prediction.reason
                 guess.confidence, guess.runners_up = prediction.confidence, prediction.alternatives
             elif row.form or row.guessed:  # Else a sign such as ? stays.
                 new[column] = Written("")
@@ -218,10 +223,11 @@ class Filler:
     def _listed(self, results: Sequence[Result]) -> list[list[str]]:
         """The table of `guesses`, with the least certain first."""
         ranked = ["form", *our_headings(self._n_best, "")]
-        rows = [["lemma", "tags", *ranked, "line"]]
+        rows = [["lemma", "tags", *ranked, "line", "reason"]]
         for row, prediction, *_ in sorted(results, key=lambda each: each.prediction.confidence):
             cells = (_ranked(prediction) + [""] * len(ranked))[: len(ranked)]
-            rows.append([row.written_lemma, row.written_tags, *cells, str(row.line)])
+            line, _ = self._table.grid.place(row.line, self._column(row))
+            rows.append([row.written_lemma, row.written_tags, *cells, str(line), prediction.reason])
         return rows
 
 

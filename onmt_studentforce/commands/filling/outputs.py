@@ -30,13 +30,19 @@ class Outputs(NamedTuple):
     ) -> "Outputs":
         """Call this before `source` is read, so that no later change to an output goes unseen."""
         path = Path(source) if isinstance(source, str | os.PathLike) else None
-        table, listed = (Destination(x, overwrite) if x else None for x in (output, guesses))
-        if listed:
-            check_kind(None, listed.path)
-            others = [Path(name) for name in (path, output) if name and Path(name).name]
-            if listed.path.resolve() in (x.resolve() for p in others for x in (p, record_path(p))):
-                raise InputError(f"{option('guesses', str(guesses))} needs a file of its own")
-        return cls(table, listed, path)
+        outputs = cls(Destination(output, overwrite) if output else None, None, path)
+        return outputs._replace(guesses=outputs.another("guesses", guesses, overwrite))
+
+    def another(self, what: str, name: AnyPath | None, overwrite: bool) -> Destination | None:
+        """The file for a list of ours, which the option `what` names. It may be no other one."""
+        if not name:
+            return None
+        check_kind(None, (listed := Destination(name, overwrite)).path)
+        others = [self.source, *(each.path for each in (self.table, self.guesses) if each)]
+        taken = (x.resolve() for p in others if p and p.name for x in (p, record_path(p)))
+        if listed.path.resolve() in taken:
+            raise InputError(f"{option(what, str(name))} needs a file of its own")
+        return listed
 
     @property
     def is_workbook(self) -> bool:
@@ -49,9 +55,9 @@ class Outputs(NamedTuple):
         paths = [self.source, self.table.path] if self.source and self.table else []
         return bool(paths) and all(map(Path.is_file, paths)) and paths[0].samefile(paths[1])
 
-    def refuse_existing(self) -> None:
+    def refuse_existing(self, *others: Destination | None) -> None:
         """Refuse now a file that could only be refused after training."""
-        for each in filter(None, (self.table, self.guesses)):
+        for each in filter(None, (self.table, self.guesses, *others)):
             if each.path.is_file() and each.path.stat().st_size and not each.overwrite:
                 advice = f"use {option('overwrite', True)}, or another name"
                 raise InputError(f"{each.path} exists: {advice}")

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from queue import Queue
 
+from onmt_studentforce.commands.filling.new_rows import wants_rows
+from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.files.grid import Grid, text_grid
@@ -49,10 +51,10 @@ class Pipe:
             lines, self._rest = lines + text[:end], text[end:]
         return lines
 
-    def tables(self, options: ReadOptions, needs_tags: bool) -> Iterator[TableStream]:
+    def tables(self, options: ReadOptions, model: Inflector) -> Iterator[TableStream]:
         """The pieces of a plain list, as they arrive. Any other table comes whole, at its end."""
         parts = [self.take()]
-        first = None if self.has_ended else _plain_list(parts[0], options, needs_tags)
+        first = None if self.has_ended else _plain_list(parts[0], options, model)
         if not first:
             while not self.has_ended:
                 parts.append(self.take())
@@ -81,11 +83,14 @@ def _grid(content: bytes, options: ReadOptions, lines_before: int = 0) -> Grid:
     return replace(grid, records=records) if lines_before else grid
 
 
-def _plain_list(content: bytes, options: ReadOptions, needs_tags: bool) -> TableStream | None:
+def _plain_list(content: bytes, options: ReadOptions, model: Inflector) -> TableStream | None:
     """The table, if it has only words and any tags, with no header."""
     with suppress(InputError):  # More lines may settle it.
         table = TableStream(_grid(content, options), options, whole=False)
         is_plain = not table.header and "\n".encode(options.encoding) == b"\n"
-        if is_plain and table.reading.roles == [Role.LEMMA, Role.TAGS][: 1 + needs_tags]:
-            return table
+        if (
+            is_plain
+            and table.reading.roles == [Role.LEMMA, Role.TAGS][: 1 + bool(model.inventory.tags)]
+        ):
+            return None if wants_rows(model, table) else table
     return None

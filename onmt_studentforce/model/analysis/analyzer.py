@@ -170,7 +170,8 @@ class Analyzer:
         experience, ranked = self._experience, [lemma for lemma, _ in found.lemmas.most_common()]
         lemmas = {lemma: found.lemmas[lemma] + FLOOR for lemma in ranked[:MOST_LEMMAS]}
         for words in experience.lemmas.keys(), listed:
-            near = [*islice(filter(words.__contains__, ranked), 2)] or _nearest(ranked, words)
+            near = [*islice(filter(words.__contains__, ranked), 2)]
+            near = near or _nearest([*ranked[:1], token.form], words)
             lemmas |= {lemma: max(found.lemmas[lemma], 0.1) for lemma in near}
         lemmas = {token.lemma: 1} if token.lemma else lemmas or {token.form: 1}
         chances = {}
@@ -187,10 +188,10 @@ class Analyzer:
         return [candidate for candidate in best if chances[candidate] >= least]
 
 
-def _nearest(lemmas: Sequence[str], words: Collection[str]) -> list[str]:
-    """The word that is nearest to the best of the proposed lemmas, if any is near."""
-    if not lemmas:
-        return []
-    most = 1 + len(lemmas[0]) // 4
-    found = extractOne(lemmas[0], words, scorer=Levenshtein.distance, score_cutoff=most)
-    return [found[0]] if found else []
+def _nearest(guesses: Sequence[str], words: Collection[str]) -> list[str]:
+    """The word that is nearest to each guess, if any is near."""
+    found = (
+        extractOne(guess, words, scorer=Levenshtein.distance, score_cutoff=1 + len(guess) // 4)
+        for guess in guesses
+    )
+    return [each[0] for each in found if each]

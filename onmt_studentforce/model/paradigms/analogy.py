@@ -44,26 +44,29 @@ class Analogy(NamedTuple):
     support: int  # words whose rule fits
     tried: int  # words that have both cells
     pairs: Mapping[tuple[str, str], int] = {}  # their forms without the stem, with their counts
-    models: Mapping[str, Pattern] = {}  # for each form, the weightiest pattern that gives it
+    models: Mapping[str, list[Pattern]] = {}  # the patterns that give each form, weightiest first
 
 
 def find_patterns(words: Iterable[tuple[Forms, Sequence[str]]]) -> list[Pattern]:
     """From each word's forms and its own tags. If they are too many, the fullest stay."""
     counts = Counter(
-        (tuple(sorted(_without_stem(forms).items())), tuple(tags)) for forms, tags in words
+        (tuple(sorted(without_stem(forms).items())), tuple(tags)) for forms, tags in words
     )
     shuffled = Random(0).sample(sorted(counts), len(counts))
     kept = sorted(shuffled, key=lambda key: -len(key[0]) * counts[key])[:MOST_PATTERNS]
     return [Pattern(dict(forms), list(tags), counts[forms, tags]) for forms, tags in kept]
 
 
-def _without_stem(forms: Forms) -> dict[str, str]:
+def without_stem(forms: Forms, kept: int = KEPT) -> dict[str, str]:
+    """The forms with the longest run that all share cut down to its last letters."""
     shortest = min(forms.values(), key=len)
-    for length in range(len(shortest), KEPT, -1):
+    for length in range(len(shortest), kept, -1):
         for start in range(len(shortest) - length + 1):
             stem = shortest[start : start + length]
             if all(stem in form for form in forms.values()):
-                return {c: form.replace(stem, STEM + stem[-KEPT:], 1) for c, form in forms.items()}
+                return {
+                    c: x.replace(stem, STEM + stem[length - kept :], 1) for c, x in forms.items()
+                }
     return dict(forms)
 
 
@@ -135,7 +138,7 @@ class Analogies:
     def between(self, source: str, target: str) -> Analogy:
         """What the word's form in the cell `source` says of the cell `target`."""
         word, weights, support = self._known[source], defaultdict[str, float](float), 0
-        pairs, models = Counter[tuple[str, str]](), dict[str, Pattern]()
+        pairs, models = Counter[tuple[str, str]](), defaultdict[str, list[Pattern]](list)
         having = [p for p in self._patterns if source in p[0].forms and target in p[0].forms]
         for pattern, weight in having[:MOST_COMPARED]:
             pair = _bare(pattern.forms[source]), _bare(pattern.forms[target])
@@ -143,7 +146,7 @@ class Analogies:
             if form := apply_rule(find_rule(*pair), word):
                 weights[form] += weight * PER_LETTER ** _shared(word, pattern.forms[source])
                 support += pattern.words
-                models.setdefault(form, pattern)
+                models[form].append(pattern)
         total = sum(weights.values())
         forms = {form: weight / total for form, weight in weights.items()}
         return Analogy(forms, support, pairs.total(), pairs, models)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import islice, product
 from statistics import fmean
@@ -18,6 +18,7 @@ from onmt_studentforce.model.paradigms.vote import Opinion, mean_of, of_networks
 
 Query = tuple[str, Tags]  # a word for the networks to read, and its tags
 Forms = dict[str, float]
+BY_NETWORKS = "only the networks back it"
 MOST_VOTED, MOST_CANDIDATES = 5, 14
 SETTLED = 0.95  # With this much of the vote for one form, no new candidates are spliced.
 
@@ -37,6 +38,7 @@ class Case(NamedTuple):
     queries: list[Query]
     runs: Set[str]  # of all forms that are known, of any word
     lemmas: int  # that the networks have learned
+    reason: Callable[[str], str]  # says what a form follows
 
     def opinions(self, answers: Mapping[Query, Forms]) -> list[Opinion]:
         """The opinions of analogy and of the networks."""

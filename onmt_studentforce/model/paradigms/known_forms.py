@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from statistics import fmean
 
@@ -12,8 +12,15 @@ from onmt_studentforce.data.corpora.form_pairs import SOURCE
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tokens import source_tokens
-from onmt_studentforce.model.paradigms.analogy import LEMMA, Analogies, Pattern, find_patterns
-from onmt_studentforce.model.paradigms.case import Case, Query, runs_of
+from onmt_studentforce.model.paradigms.analogy import (
+    LEMMA,
+    Analogies,
+    Analogy,
+    Pattern,
+    find_patterns,
+    without_stem,
+)
+from onmt_studentforce.model.paradigms.case import BY_NETWORKS, Case, Query, runs_of
 from onmt_studentforce.model.paradigms.vote import Opinion, of_analogy, vote
 from onmt_studentforce.model.paradigms.words import Paradigms, Word
 
@@ -149,6 +156,7 @@ class KnownForms:
             found.append((known.get(tags, lemma), analogy))
             if analogy.forms:
                 opinions[tags] = of_analogy(analogy, known.get(tags, lemma), not tags, sources)
+        by_distance = list(nearest)
         nearest.sort(key=lambda tags: -opinions[tags].log_weight if tags in opinions else 1e9)
         marked = ((known[tags], [SOURCE + tag for tag in tags]) for tags in nearest)
         queries = (
@@ -157,4 +165,33 @@ class KnownForms:
             if tokens >= {*source_tokens("", tags)}
         )
         read = [query, *islice(queries, MOST_READ)]
-        return Case(found, list(opinions.values()), read, self._runs, self._lemmas)
+        cells = [LEMMA, *map(self._cell, by_distance)]
+        reason = partial(self._reason, [*zip(cells, found, strict=True)], self._cell(row.tags))
+        return Case(found, list(opinions.values()), read, self._runs, self._lemmas, reason)
+
+    def _reason(self, sources: list[tuple[str, tuple[str, Analogy]]], cell: str, form: str) -> str:
+        """The analogy that agrees most with a form. The lemma's is the plainest, and wins a tie."""
+        agreeing = [(a, word, analogy) for a, (word, analogy) in sources if form in analogy.forms]
+        agreeing.sort(key=lambda x: -round(x[2].forms[form], 1))
+        for source, word, analogy in agreeing:
+            # A pattern whose endings were adapted, or an older model's, is no word that we have.
+            named = (self._examples.get(_key(p.forms)) for p in analogy.models[form])
+            if example := next(filter(None, named), None):
+                start = f", from {word}" if source != LEMMA else ""
+                return f"like {example[source]} → {example[cell]}{start}"
+        return f"by analogy, from {agreeing[0][1]}" if agreeing else BY_NETWORKS
+
+    @cached_property
+    def _examples(self) -> dict[frozenset[tuple[str, str]], dict[str, str]]:
+        """A whole word for each pattern."""
+        words = [*self._stored.items(), *self.words.items()]
+        whole = (
+            {self._cell(t): x for t, x in own.items()} | {LEMMA: w.lemma}
+            for w, own in words
+            if w.lemma
+        )
+        return {_key(without_stem(forms)): forms for forms in whole}
+
+
+def _key(forms: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+    return frozenset(forms.items())

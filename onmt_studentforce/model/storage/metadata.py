@@ -64,6 +64,15 @@ class StoredAnalyzer:
 
 
 @dataclass(frozen=True)
+class Rounds:
+    """What `fill` needs to go on from a model that it has kept."""
+
+    options: str  # with which it was trained
+    trust: float  # the share of the mean confidence that the held-out cells bore out
+    changes: int = 0  # to the table's rows, since the networks were trained afresh
+
+
+@dataclass(frozen=True)
 class Metadata:
     """The content of `model.json`."""
 
@@ -88,6 +97,7 @@ class Metadata:
     # By the kind of row. With no weights, the vote decides.
     ranking: dict[str, Weights] = field(default_factory=dict)
     analyzer: StoredAnalyzer | None = None
+    rounds: Rounds | None = None
 
     @property
     def networks(self) -> list[Member]:
@@ -126,6 +136,7 @@ class Metadata:
             "letters": Letters(*values["letters"]),
             "shapes": Shapes(**values["shapes"]),
             "analyzer": (own := values.get("analyzer")) and StoredAnalyzer.from_json(own),
+            "rounds": (own := values.get("rounds")) and Rounds(**own),
             "patterns": [Pattern(*pattern) for pattern in values["patterns"]],
         }
         return cls(**{**values, **typed})

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, is_dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onmt_studentforce.data.tags import tag_text
 from onmt_studentforce.support.errors import InputError, NeedsOption
@@ -34,6 +34,13 @@ if TYPE_CHECKING:
 Source = str | os.PathLike[str] | Iterable[Any]
 
 
+class View(NamedTuple):
+    """Where the cells of a rearranged grid stand in its file."""
+
+    source: "Grid"
+    places: dict[tuple[int, int], tuple[int, int]]  # by the line and the column
+
+
 @dataclass(frozen=True)
 class Grid:
     """A table's cells, as they were when it was opened.
@@ -53,6 +60,18 @@ class Grid:
     readers: Readers = ANYONE
     record: GuessRecord | None = None  # the one beside a text file
     marks_guesses: bool = False  # It has such a record, or notes of ours.
+    view: View | None = None  # if its records are not those of its file
+
+    @property
+    def has_shades(self) -> bool:
+        """Whether it is a workbook that we have shaded cells in."""
+        from onmt_studentforce.tables.workbook.styles import has_shades
+
+        return bool(self.package and has_shades(self.package))
+
+    def place(self, line: int, column: int) -> tuple[int, int]:
+        """A cell's line and column in the file."""
+        return self.view.places.get((line, column), (line, column)) if self.view else (line, column)
 
     @property
     def from_python(self) -> bool:
@@ -61,7 +80,7 @@ class Grid:
 
 
 def is_workbook(path: str | os.PathLike[str]) -> bool:
-    """Whether a name is that of a workbook. One that cannot be read is refused."""
+    """Whether a name is that of a workbook. One that cannot be written is refused."""
     if (suffix := Path(path).suffix.lower()) in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} is not supported: use .xlsx or .csv")
     return suffix in (".xlsx", ".xlsm")
@@ -73,11 +92,14 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         records = list(_from_python(source))
         return Grid("the rows", lambda: records, len(records))
     path, name = Path(source), name_of(Path(source))
-    is_sheet = is_workbook(path)
+    is_ods = path.suffix.lower() == ".ods"
+    is_sheet = is_ods or is_workbook(path)
     with open_bytes(path) as file:
         content, readers = file.read(), Readers.of(os.fstat(file.fileno()))
     if is_sheet:
-        return replace(_open_sheet(content, name, options), content=content, readers=readers)
+        return replace(
+            _open_sheet(content, name, options, is_ods), content=content, readers=readers
+        )
     record = read_record(path) if str(path) != "-" else None
     grid = text_grid(content, name, options)
     return replace(grid, readers=readers, record=record, marks_guesses=record is not None)
@@ -113,12 +135,12 @@ def _fewest_entries(options: ReadOptions) -> int:
     return 3 * (options.like.notation.spaced or options.like.notation.spaced_lemmas)
 
 
-def _open_sheet(content: bytes, name: str, options: ReadOptions) -> Grid:
-    from onmt_studentforce.tables.workbook.sheets import Workbook
+def _open_sheet(content: bytes, name: str, options: ReadOptions, is_ods: bool) -> Grid:
+    from onmt_studentforce.tables.workbook.sheets import Workbook, from_ods
 
     if not content:
         raise InputError(f"{name} is empty")
-    book = Workbook(content, name)
+    book = Workbook(from_ods(content, name) if is_ods else content, name)
     wanted = [s for s in book.sheets if s.casefold() == (options.sheet or "").casefold()]
     is_second_table = options.like is not None and options.purpose is not Purpose.FILL
     if options.sheet and not wanted and not (is_second_table and len(book.visible) == 1):

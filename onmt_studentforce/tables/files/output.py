@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import ANYONE, Destination, Readers
-from onmt_studentforce.tables.cells import Escaped, Guess, Number, Record, Written
+from onmt_studentforce.tables.cells import Escaped, Guess, Number, Record, Suspected, Written
 from onmt_studentforce.tables.files.grid import Grid, is_workbook
 from onmt_studentforce.tables.files.text import BOM, Dialect, for_spreadsheet
 
@@ -21,6 +21,7 @@ Change = tuple[Record, list[str]]  # A record and its new cells, of which ours a
 def check_kind(grid: Grid | None, output: Path) -> None:
     """Refuse a name that asks for a kind of workbook which this grid cannot be written as."""
     suffix = Path(grid.name).suffix.lower() if grid and grid.package else ".xlsx"
+    suffix = suffix.replace(".ods", ".xlsx")
     if is_workbook(output) and output.suffix.lower() != suffix:
         raise InputError(f"{output}: this workbook must be written as {suffix}")
 
@@ -42,6 +43,7 @@ def write_table(
     same_rows: bool = True,
 ) -> None:
     """Write to `output`, or to standard output. With the `same_rows`, a workbook is edited."""
+    grid, changes = _in_its_file(grid, changes)
     if not output:
         _write_text(sys.stdout.buffer, changes, grid, grid.dialect or Dialect(), False, encoding)
         return
@@ -57,6 +59,22 @@ def write_table(
         elif suffix == ".tsv" and dialect.is_csv:
             dialect = Dialect(newline=dialect.newline, bom=dialect.bom)
         _write_text(file, changes, grid, dialect, suffix == ".csv", encoding)
+
+
+def _in_its_file(grid: Grid, changes: Iterable[Change]) -> tuple[Grid, Iterable[Change]]:
+    """The changes to a rearranged grid, as changes to the records of its file."""
+    if not grid.view:
+        return grid, changes
+    records = {record.line: record for record in grid.view.source.records()}
+    changed: dict[int, list[str]] = {}
+    for record, cells in changes:
+        for i, text in enumerate(cells):
+            if text is not record.cell(i) and (place := grid.view.places.get((record.line, i))):
+                own = changed.setdefault(place[0], list(records[place[0]].cells))
+                own += [""] * (place[1] + 1 - len(own))
+                own[place[1]] = text
+    source = replace(grid.view.source, readers=grid.readers)
+    return source, [(record, changed.get(line, record.cells)) for line, record in records.items()]
 
 
 def write_verbatim(
@@ -77,8 +95,11 @@ def edited_workbook(grid: Grid, changes: list[Change], same_rows: bool = True) -
     from onmt_studentforce.tables.workbook.editing import NEW_SHEET, new_workbook, write_cells
     from onmt_studentforce.tables.workbook.notes import guessed_forms
     from onmt_studentforce.tables.workbook.sheets import readable
+    from onmt_studentforce.tables.workbook.styles import has_shades
 
     cells, content = {}, io.BytesIO()
+    grid, moved = _in_its_file(grid, changes)
+    changes = list(moved)
     with readable(grid.name):
         if grid.package and same_rows:
             package, sheet = grid.package.copy(), grid.sheet
@@ -93,8 +114,12 @@ def edited_workbook(grid: Grid, changes: list[Change], same_rows: bool = True) -
         else:
             package, sheet = new_workbook(new for _, new in changes), NEW_SHEET
             for line, (_, new) in enumerate(changes, 1):
-                cells |= {(line, i): x for i, x in enumerate(new) if isinstance(x, Guess | Number)}
-        if cells:
+                cells |= {
+                    (line, i): x
+                    for i, x in enumerate(new)
+                    if isinstance(x, Guess | Number | Suspected)
+                }
+        if cells or has_shades(package):
             write_cells(package, sheet, cells)
         package.save(content)
     return content.getvalue()

@@ -65,7 +65,10 @@ def _as_before(table: Columns, options: ReadOptions, least: float = 0.5) -> Role
         return None
     had = [role for role in options.like.roles if role not in OURS]
     spare = Role.UNUSED, Role.COUNT
-    for lacking in (), (Role.FORM,), spare, (Role.FORM, *spare):
+    ways = [(), (Role.FORM,), spare, (Role.FORM, *spare)]
+    if len(table) > 1 and had[:2] == [Role.LEMMA, Role.FORM] and alike(table[0], table[1]):
+        ways.insert(1, spare)  # It has the forms, so a missing column is another one.
+    for lacking in ways:
         roles = dict(enumerate(role for role in had if role not in lacking))
         if len(roles) > len(table) or Role.FORM in roles.values() and _has_more_tags(table, roles):
             continue

@@ -3,15 +3,13 @@
 import io
 from bisect import bisect
 from collections.abc import Iterable
-from copy import deepcopy
 from datetime import datetime
 
 import xlsxwriter
-from lxml import etree
 
 from onmt_studentforce.support.errors import InputError
-from onmt_studentforce.tables.cells import Guess, Number
-from onmt_studentforce.tables.workbook.notes import Place, guessed_forms, write_notes
+from onmt_studentforce.tables.cells import Guess, Number, Suspected
+from onmt_studentforce.tables.workbook.notes import Place, our_notes, write_notes
 from onmt_studentforce.tables.workbook.package import (
     Element,
     Package,
@@ -21,15 +19,10 @@ from onmt_studentforce.tables.workbook.package import (
     numbered_rows,
     place,
 )
+from onmt_studentforce.tables.workbook.styles import SHADES, SUSPECT, Styles
 
 NEW_SHEET = "Sheet1"
-SHADES = [(0.9, "FFDDEBF7"), (0.6, "FFFFE699"), (0, "FFF4B084")]  # from a confidence up
 _TEXT_FORMAT, _NUMBER_FORMAT = "49", "0"
-_NO_STYLES = (
-    '<styleSheet xmlns="{}"><fonts><font/></fonts><fills><fill><patternFill patternType="none"/>'
-    '</fill><fill><patternFill patternType="gray125"/></fill></fills><borders><border/></borders>'
-    "<cellXfs><xf/></cellXfs></styleSheet>"
-)
 
 
 def new_workbook(rows: Iterable[list[str]]) -> Package:
@@ -46,12 +39,12 @@ def new_workbook(rows: Iterable[list[str]]) -> Package:
 
 
 def write_cells(package: Package, name: str, cells: dict[Place, str]) -> None:
-    """Store each cell as text, unless it is a `Number`, and mark each `Guess`.
+    """Store each cell as text, unless it is a `Number`, and mark each `Guess` and `Suspected`.
 
-    A mark on any other text is taken off."""
+    A mark on any other text is taken off, as is a shade whose note has been deleted."""
     part = package.sheet(name)
-    sheet, styles = package.edit(part), _Styles(package)
-    marked = guessed_forms(package, part)
+    sheet, styles = package.edit(part), Styles(package)
+    marked = our_notes(package, part)
     rows = dict(numbered_rows(sheet))
     lines = list(rows)
     for (line, column), text in sorted(cells.items()):
@@ -59,16 +52,25 @@ def write_cells(package: Package, name: str, cells: dict[Place, str]) -> None:
             lines.insert(index := bisect(lines, line), line)
             rows[line] = add(sheet.find("{*}sheetData"), "row", index, r=line)
         cell = _cell(rows[line], line, column)
+        if isinstance(text, Suspected):
+            styles.apply(cell, SUSPECT, None)
+            continue
         if (formula := cell.find("{*}f")) is not None:
             _release(sheet, cell, formula)
             package.remove(package.book, "calcChain")  # It lists the formulas, and is rebuilt.
         _set_text(cell, text)
-        shade = "" if (line, column) in marked else None
-        if isinstance(text, Guess):
-            shade = next(colour for least, colour in SHADES if text.confidence >= least)
-        styles.apply(cell, shade, _NUMBER_FORMAT if isinstance(text, Number) else _TEXT_FORMAT)
-    notes: dict[Place, Guess | None] = {where: None for where in marked if where in cells}
-    notes |= {where: text for where, text in cells.items() if isinstance(text, Guess)}
+        shades = (x for least, x in SHADES if isinstance(text, Guess) and text.confidence >= least)
+        number_format = _NUMBER_FORMAT if isinstance(text, Number) else _TEXT_FORMAT
+        styles.apply(cell, next(shades, ""), number_format, (line, column) in marked)
+    # A doubt holds for the sheet that was checked, so any later run takes it off.
+    notes: dict[Place, Guess | Suspected | None] = {
+        where: None for where, guess in marked.items() if where in cells or guess is None
+    }
+    notes |= {where: x for where, x in cells.items() if isinstance(x, Guess | Suspected)}
+    noted = {where for where, note in (marked | notes).items() if note is not None}
+    for cell in filter(styles.is_shaded, sheet.iterfind("{*}sheetData/{*}row/{*}c")):
+        if place(cell.get("r")) not in noted:
+            styles.apply(cell, "", None)
     if notes:
         write_notes(package, part, notes)
     for extent in sheet.iterfind("{*}dimension") if cells else []:
@@ -132,45 +134,3 @@ def _release(sheet: Element, cell: Element, formula: Element) -> None:
         other.text = translator.translate_formula(other.getparent().get("r"))[1:]
         for name in "t", "si", "ref":
             other.attrib.pop(name, None)
-
-
-class _Styles:
-    """Copies of the cells' own styles, formatted as text so that editing =ka does not run it."""
-
-    def __init__(self, package: Package) -> None:
-        if not package.related(package.book, "styles"):
-            empty = _NO_STYLES.format(etree.QName(package.read(package.book)).namespace)
-            package.create(
-                package.book, "styles", "xl/styles{}.xml", "spreadsheetml.styles+xml", empty
-            )
-        (part,) = package.related(package.book, "styles").values()
-        self._root, self._made = package.edit(part), dict[tuple[str, str | None, str], str]()
-
-    def apply(self, cell: Element, shade: str | None, number_format: str) -> None:
-        """Restyle a cell. With no `shade` its fill stays, and with an empty one it goes."""
-        key = cell.get("s", "0"), shade, number_format
-        if key not in self._made:
-            style = deepcopy(self._root.find("{*}cellXfs")[int(key[0])])
-            style.attrib.update({"numFmtId": number_format, "applyNumberFormat": "1"})
-            if shade is not None:
-                style.attrib.update(
-                    {"fillId": self._fill(shade) if shade else "0", "applyFill": "1"}
-                )
-            self._made[key] = _index(self._root.find("{*}cellXfs"), style)
-        cell.set("s", self._made[key])
-
-    def _fill(self, shade: str) -> str:
-        fills = self._root.find("{*}fills")
-        fill = add(fills, "fill")
-        add(add(fill, "patternFill", patternType="solid"), "fgColor", rgb=shade)
-        return _index(fills, fill)
-
-
-def _index(parent: Element, child: Element) -> str:
-    """Where the child, or its equal, stands among the others. It is added if it is new."""
-    parent.append(child)
-    texts = [etree.tostring(each, method="c14n") for each in parent]
-    if (index := texts.index(texts[-1])) < len(texts) - 1:
-        parent.remove(child)
-    parent.set("count", str(len(parent)))
-    return str(index)

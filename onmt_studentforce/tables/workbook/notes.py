@@ -1,11 +1,12 @@
-"""The notes by which a workbook marks our guesses."""
+"""The notes by which a workbook marks our guesses and our doubts."""
 
 import re
+from collections.abc import Mapping
 from itertools import count
 
 from lxml import etree
 
-from onmt_studentforce.tables.cells import Guess
+from onmt_studentforce.tables.cells import Guess, Suspected
 from onmt_studentforce.tables.workbook.package import (
     Element,
     Package,
@@ -17,7 +18,12 @@ from onmt_studentforce.tables.workbook.package import (
 )
 
 Place = tuple[int, int]  # a line and a column
-_OURS = re.compile(r"\n?Guessed by studentforce: (.*) \(\d+%\)(\r?\nOr: .* \(\d+%\))*")
+GUESSED, DOUBTED = "Guessed by studentforce: ", "Doubted by studentforce. Expected: "
+_ACCEPT = "To accept it, delete this note."
+_OURS = re.compile(
+    rf"\n?(?:{GUESSED}(.*) \(\d+%\)|{re.escape(DOUBTED)}.*)"
+    rf"(?:\r?\n(?:Or: .* \(\d+%\)|Why: .*|{re.escape(_ACCEPT)}))*"
+)
 # Excel shows a note only if the sheet's old-style drawing has a box for it.
 _DRAWING = (
     '<xml xmlns:v="urn:schemas-microsoft-com:vml" xmlns:o="urn:schemas-microsoft-com:office:office"'
@@ -27,7 +33,7 @@ _DRAWING = (
 )
 _BOX = (
     '<v:shape xmlns:v="urn:schemas-microsoft-com:vml" type="#_x0000_t202" fillcolor="#ffffe1"'
-    ' style="position:absolute;width:220pt;height:70pt;visibility:hidden"><v:textbox/>'
+    ' style="position:absolute;width:240pt;height:95pt;visibility:hidden"><v:textbox/>'
     '<x:ClientData xmlns:x="urn:schemas-microsoft-com:office:excel" ObjectType="Note">'
     "<x:MoveWithCells/><x:SizeWithCells/><x:AutoFill>False</x:AutoFill>"
     "<x:Row>{}</x:Row><x:Column>{}</x:Column></x:ClientData></v:shape>"
@@ -39,14 +45,21 @@ _AFTER_THE_DRAWING = [
 ]
 
 
-def guessed_forms(package: Package, sheet: str) -> dict[Place, str]:
-    """What we guessed for each marked cell, whatever it holds now."""
+def our_notes(package: Package, sheet: str) -> dict[Place, str | None]:
+    """The cells with a note of ours: each with our guess, or with None if the note is a doubt."""
     parts = package.related(sheet, "comments").values()
     notes = (note for part in parts for note in package.read(part).iter("{*}comment"))
     return {place(n.get("ref")): match[1] for n in notes if (match := _OURS.search(text_of(n)))}
 
 
-def write_notes(package: Package, sheet: str, guesses: dict[Place, Guess | None]) -> None:
+def guessed_forms(package: Package, sheet: str) -> dict[Place, str]:
+    """What we guessed for each marked cell, whatever it holds now."""
+    return {where: form for where, form in our_notes(package, sheet).items() if form is not None}
+
+
+def write_notes(
+    package: Package, sheet: str, guesses: Mapping[Place, Guess | Suspected | None]
+) -> None:
     """Add our lines to these cells' notes, or with None take them out. The user's text stays."""
     comments, drawing = _parts(package, sheet)
     listed, authors = comments.find("{*}commentList"), comments.find("{*}authors")
@@ -98,9 +111,12 @@ def _remove_ours(text: Element) -> None:
             text.remove(run)
 
 
-def _lines(guess: Guess) -> list[str]:
-    others = (f"Or: {form} ({chance:.0%})" for form, chance in guess.runners_up)
-    return [f"Guessed by studentforce: {guess} ({guess.confidence:.0%})", *others]
+def _lines(cell: Guess | Suspected) -> list[str]:
+    why = [f"Why: {cell.reason}"] if cell.reason else []
+    if isinstance(cell, Suspected):
+        return [DOUBTED + cell.expected, *why]
+    others = (f"Or: {form} ({chance:.0%})" for form, chance in cell.runners_up)
+    return [f"{GUESSED}{cell} ({cell.confidence:.0%})", *others, *why, _ACCEPT]
 
 
 def _parts(package: Package, sheet: str) -> tuple[Element, Element]:

@@ -24,7 +24,7 @@ _NO_RELATIONS = (
 )
 
 
-def add(parent: Element, name: str, index: int | None = None, **attributes: object) -> Element:
+def add(parent: Element, name: str, index: int | None = None, /, **attributes: object) -> Element:
     """A new child in the parent's namespace, which differs in strict OOXML."""
     tag = etree.QName(etree.QName(parent).namespace, name)
     child = etree.SubElement(parent, tag, {key: str(value) for key, value in attributes.items()})

@@ -6,16 +6,18 @@ import zipfile
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
+import xlsxwriter
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.limits import MAX_CELLS, MAX_ROWS, MAX_WORKBOOK
 from onmt_studentforce.tables.cells import Converted, Guess, Merged, Record
-from onmt_studentforce.tables.workbook.notes import guessed_forms
+from onmt_studentforce.tables.workbook.notes import GUESSED, guessed_forms
 from onmt_studentforce.tables.workbook.package import Package, numbered_rows, place
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )??r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
@@ -123,6 +125,31 @@ class Workbook:
                     is_word = re.fullmatch(r"=[-+]?[^\W\d]+\s*", typed)
                     text = re.sub(r"^=(?=[-+])", "", typed) if is_word else Converted(typed)
                     yield place(cell.get("r")), text
+
+
+def from_ods(content: bytes, name: str) -> bytes:
+    """An OpenDocument spreadsheet's values, as an .xlsx file. Its formatting is lost."""
+    with readable(name):
+        _check_size(archive := zipfile.ZipFile(io.BytesIO(content)), name)
+        if GUESSED.encode() in archive.read("content.xml"):
+            raise InputError(
+                f"{name} has our guesses, whose notes are read only from .xlsx: save it so"
+            )
+        source, converted = CalamineWorkbook.from_filelike(io.BytesIO(content)), io.BytesIO()
+        options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
+        with xlsxwriter.Workbook(converted, options) as book:
+            book.set_properties({"created": datetime(2000, 1, 1)})
+            for each in source.sheets_metadata:
+                sheet = book.add_worksheet(each.name[:31])
+                if each.visible != SheetVisibleEnum.Visible:
+                    sheet.hide()
+                rows = source.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
+                for line, row in enumerate(rows):
+                    for column, value in ((i, x) for i, x in enumerate(row) if x != ""):
+                        (sheet.write_string if isinstance(value, str) else sheet.write)(
+                            line, column, value
+                        )
+    return converted.getvalue()
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:

@@ -1,0 +1,1 @@
+"""How `check` finds the doubtful cells of a table."""
