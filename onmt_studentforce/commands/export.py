@@ -5,7 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+from unicodedata import normalize
 
 from onmt_studentforce.commands.preparation import unseen_rows
 from onmt_studentforce.config.training_options import TrainingOptions
@@ -18,7 +20,8 @@ from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workers import Workers
 from onmt_studentforce.ensemble.workplace import Workplace
 from onmt_studentforce.model.attested import Attested
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.confidence import calibrate
+from onmt_studentforce.model.inflector import Inflector, Result
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.storage.folder import INDEX, read_metadata, read_weights
 from onmt_studentforce.model.storage.metadata import Metadata
@@ -60,7 +63,7 @@ class Export(Event):
     def __str__(self) -> str:
         words = list(dict.fromkeys(lemma for lemma, _, _ in self.stored))
         listed = ", ".join(words[:SHOWN]) + f" and {len(words) - SHOWN} more" * bool(words[SHOWN:])
-        held = f"the {len(self.stored)} forms that its network misses, of the words {listed}"
+        held = f"the forms that its network misses: {len(self.stored)}, of {listed}"
         how = ", in a trial of both without them" if self.from_trial else ""
         return (
             f"On {self.scored_rows} rows that neither learned{how}, the export is right for "
@@ -134,7 +137,12 @@ def export(
         teachers["student"] = Teacher(metadata, weights, rows if needs_trial else split.train)
         students = _distil(teachers, place.runs, workers, listen)
         scored = next(iter(teachers))
-        pair = open_export(students[scored].pack([]).content, MODEL), teachers[scored].model
+        ours = _verdicts(open_export(students[scored].pack([]).content, MODEL), split.dev)
+        theirs = _verdicts(teachers[scored].model, split.dev)
+        plain = [(r.prediction.confidence, right) for r, right in ours if not r.doubts]
+        students["student"].calibrate(
+            calibrate([p for p, _ in plain], [x for _, x in plain], (1.0, 0.0))
+        )
         absent = [row for row in source.rows if row.absent and row.lemma]
         content, stored = students["student"].pack(rows + absent)
         program = files("onmt_studentforce.portable").joinpath(PROGRAM).read_bytes()
@@ -142,8 +150,8 @@ def export(
             with replacing(output / name, overwrite, readers) as file:
                 file.write(data)
     held = [(row.lemma, row.form or row.written_form, row.written_tags) for row in stored]
-    ours, theirs = (_accuracy(model, split.dev) for model in pair)
-    listen(done := Export(output / MODEL, ours, theirs, len(split.dev), needs_trial, held))
+    first, second = (100 * fmean(right for _, right in each) for each in (ours, theirs))
+    listen(done := Export(output / MODEL, first, second, len(split.dev), needs_trial, held))
     return done
 
 
@@ -189,10 +197,8 @@ def _distil(
     return {name: Student(x.model, *results[name], answers[name]) for name, x in teachers.items()}
 
 
-def _accuracy(model: Inflector, rows: Sequence[Row]) -> float:
+def _verdicts(model: Inflector, rows: Sequence[Row]) -> list[tuple[Result, bool]]:
+    """Each row's result, and whether it is right."""
     results = model.results([row._replace(form="") for row in rows], guess=True)
-    write = model.metadata.spelling.write
-    right = (
-        r.prediction.form in map(write, row.forms) for r, row in zip(results, rows, strict=True)
-    )
-    return 100 * sum(right) / len(rows)
+    forms = (normalize("NFC", result.prediction.form) for result in results)
+    return [(x, form in row.forms) for x, form, row in zip(results, forms, rows, strict=True)]

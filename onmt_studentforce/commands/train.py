@@ -92,7 +92,9 @@ def train(
     report_scores(learned.outcomes, trial, listen, mistakes=5)
     if learned.metadata.seems_misread:
         listen(Notice(f"{MISREAD}."))
-    listen(Notice(f"The model is in {folder}."))
+    metadata = learned.metadata
+    has_words = metadata.words or metadata.graphones or metadata.analyzer
+    listen(Notice(f"The model is in {folder}." + " It holds the table's words." * bool(has_words)))
     return load(folder)
 
 

@@ -51,7 +51,7 @@ def calibrate(
     prior holds the fit near the `usual` one, but never so near that it contradicts the dev score.
     """
     x = np.stack([_logit(probabilities), np.ones(len(right))], 1)
-    prior, precision = np.array(usual), np.diag([20.0, 3.0])
+    prior, precision = np.array(usual, float), np.diag([20.0, 3.0])
     # Steps by a bound on the curvature cannot overshoot, as Newton's can.
     inverse, fit = np.linalg.inv(x.T @ x / 4 + precision), prior.copy()
     for _ in range(500):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -11,7 +12,7 @@ import onnxruntime
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.model.attested import Attested, cell_digest
-from onmt_studentforce.model.confidence import USUAL_FOR_GUESSES, RowKind
+from onmt_studentforce.model.confidence import USUAL_FOR_GUESSES, Calibration, RowKind
 from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.storage.folder import metadata_values
 from onmt_studentforce.model.storage.metadata import Member, Metadata
@@ -57,7 +58,13 @@ class Student:
             evidence.append(own)
             for form, (row, chance) in zip(map(task.form, forms), chunk, strict=True):
                 right.append(chance if form == row.form else SECOND_BEST * (1 - chance))
-        self._graph = build_graph(network, growth, _fit(np.concatenate(evidence), np.array(right)))
+        self._head = _fit(np.concatenate(evidence), np.array(right))
+        self._build = partial(build_graph, network, growth)
+
+    def calibrate(self, calibration: Calibration) -> None:
+        """Scale the confidence, as real rows have shown that it should be."""
+        self._head = calibration[0] * self._head
+        self._head[-1] += calibration[1]
 
     def pack(self, rows: Sequence[Row]) -> Packed:
         """The export, holding those of the table's `rows` that it would get wrong."""
@@ -79,8 +86,8 @@ class Student:
         texts = {
             k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in notes.items()
         }
-        onnx.helper.set_model_props(self._graph, texts)
-        return self._graph.SerializeToString()
+        onnx.helper.set_model_props(graph := self._build(self._head), texts)
+        return graph.SerializeToString()
 
     def _metadata(self, stored: Sequence[Row]) -> Metadata:
         """The teacher's, without its networks and its words. The graph's confidence stands."""

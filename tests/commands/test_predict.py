@@ -154,7 +154,7 @@ def test_the_api_takes_rows_and_prints_nothing(model, capfd):
     [
         ("model.json", lambda content: content[:100], "damaged"),
         ("model.json", lambda content: content.replace(b'"k"', b'"q"'), "damaged"),
-        ("model.json", lambda content: content.replace(b'"format": 4', b'"format": 99'), "upgrade"),
+        ("model.json", lambda content: content.replace(b'"format": ', b'"format": 9'), "upgrade"),
         ("model.json", None, "it has no model.json"),
         ("*.safetensors", lambda content: content[:-4] + b"oops", "damaged"),
         ("*.safetensors", None, "is missing"),

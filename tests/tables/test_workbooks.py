@@ -111,6 +111,7 @@ def test_a_marked_guess_is_a_gap_until_it_is_corrected(book, tmp_path, has_notes
     opened = openpyxl.load_workbook(output)
     cell = opened.worksheets[-1]["B3"]
     note = "Ask Ana\n" * has_notes + "Guessed by studentforce: kamota (70%)\nOr: kamot (20%)"
+    note += "\nTo accept it, delete this note."
     assert (cell.value, cell.fill.fgColor.rgb, cell.comment.text) == ("kamota", "FFFFE699", note)
     cell.value = "kamoti"
     opened.save(output)

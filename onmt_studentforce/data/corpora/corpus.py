@@ -16,9 +16,10 @@ class Corpus:
     `examples` also sets the length of an epoch, and shows what made-up stems should be like.
     """
 
+    optional: Set[int] = frozenset()  # tags that a network must learn to do without
+
     def __init__(self, vocabulary: Vocabulary, examples: Sequence[Example]) -> None:
         self.vocabulary, self.examples = vocabulary, examples
-        self.optional: Set[int] = frozenset()  # tags that a network must learn to do without
 
     @staticmethod
     def of(pairs: Sequence[Pair], tag_prefix: str = TAG_PREFIX) -> "Corpus":
