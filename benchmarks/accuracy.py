@@ -17,9 +17,10 @@ from onmt_studentforce.config.training_options import EFFORTS
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.experiments.report.tables import load_published
 from onmt_studentforce.experiments.sources import Sources
-from onmt_studentforce.model.inflector import Inflector, Prediction
+from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.networks import search_settings
 from onmt_studentforce.model.pooling import pool
+from onmt_studentforce.model.predictions import Prediction
 from onmt_studentforce.nn.groups import Group
 from onmt_studentforce.nn.runtime import small_network_mode
 from onmt_studentforce.scoring.evaluation import judge

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from onmt_studentforce.commands.load import load
     from onmt_studentforce.commands.train import train
     from onmt_studentforce.model.analysis.analyzer import Analysis
-    from onmt_studentforce.model.inflector import Inflector, Prediction
+    from onmt_studentforce.model.inflector import Inflector
+    from onmt_studentforce.model.predictions import Prediction
     from onmt_studentforce.scoring.evaluation import Evaluation, compare
 
 __all__ = [
@@ -41,7 +42,8 @@ _MODULES = {
     **dict.fromkeys(["Completion", "fill"], "commands.fill"),
     "evaluate": "commands.evaluate",
     **dict.fromkeys(["Export", "export"], "commands.export"),
-    **dict.fromkeys(["Inflector", "Prediction"], "model.inflector"),
+    "Inflector": "model.inflector",
+    "Prediction": "model.predictions",
     "load": "commands.load",
     "Analysis": "model.analysis.analyzer",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),

@@ -21,8 +21,9 @@ from onmt_studentforce.ensemble.workers import Workers
 from onmt_studentforce.ensemble.workplace import Workplace
 from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import calibrate
-from onmt_studentforce.model.inflector import Inflector, Result
+from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.inventory import Inventory
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import INDEX, read_metadata, read_weights
 from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.portable.distillation import Teacher

@@ -22,11 +22,11 @@ from onmt_studentforce.commands.preparation import (
 )
 from onmt_studentforce.commands.scores import MISREAD, report_scores
 from onmt_studentforce.ensemble.evaluation import Outcome, evidence_for, inflector_of
-from onmt_studentforce.ensemble.split import hold_out_like
-from onmt_studentforce.ensemble.stages import Stages
+from onmt_studentforce.ensemble.split import Trial, hold_out_like
+from onmt_studentforce.ensemble.stages import Learned, Stages
 from onmt_studentforce.ensemble.workplace import Workplace
 from onmt_studentforce.model.confidence import TELLING, RowKind, plausible_accuracy
-from onmt_studentforce.model.inflector import Prediction, Result
+from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.model.screening import never_given
 from onmt_studentforce.model.storage.metadata import Rounds
 from onmt_studentforce.support.errors import InputError
@@ -122,16 +122,7 @@ def fill(
     kept = KeptModel(Path(keep), stages, overwrite) if keep else None
     with ExitStack() as training_run:  # Its checkpoints stay until the outputs are written.
         learned = kept.next_round() if kept else None
-        if not learned:
-            place = Workplace.in_cache(
-                "fill", source.name, stages.identity([trial.split, *trial.folds])
-            )
-            training_run.enter_context(place.claimed(overwrite))
-            listen(TrainingStarted.of(stages, trial.split, place.resumes))
-            with stages.workers:
-                learned = stages.learn(trial, place.runs)
-            report_scores(learned.outcomes, trial, listen, mistakes=0)
-        metadata, weights, outcomes = learned
+        metadata, weights, outcomes = learned or _learn(stages, trial, overwrite, training_run)
         if metadata.seems_misread and not guess:
             raise InputError(f"{MISREAD}. Nothing is written; {option('guess', True)} fills anyway")
         model, level = inflector_of(metadata, weights), math.inf if accept is None else accept
@@ -153,13 +144,22 @@ def fill(
     completion = Completion(predictions, rounds.trust * sure, most_worth_asking(open_cells), found)
     listen(completion)
     if accept is not None:
-        listen(
-            Notice(
-                f"{len(predictions) - len(open_cells)} guesses are accepted, and count as yours."
-            )
-        )
+        accepted = len(predictions) - len(open_cells)
+        listen(Notice(f"{accepted} guesses are accepted, and count as yours."))
     filler.report_marks(listen)
     return completion
+
+
+def _learn(stages: Stages, trial: Trial, overwrite: bool, run: ExitStack) -> Learned:
+    """Train afresh, or resume. The checkpoints go when the `run` has ended well."""
+    identity = stages.identity([trial.split, *trial.folds])
+    place = Workplace.in_cache("fill", stages.table.name, identity)
+    run.enter_context(place.claimed(overwrite))
+    stages.listen(TrainingStarted.of(stages, trial.split, place.resumes))
+    with stages.workers:
+        learned = stages.learn(trial, place.runs)
+    report_scores(learned.outcomes, trial, stages.listen, mistakes=0)
+    return learned
 
 
 def expected_accuracy(results: Sequence[Result], outcomes: Sequence[Outcome]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from onmt_studentforce.config.options import training_settings
@@ -14,10 +15,11 @@ from onmt_studentforce.data.tokens import Pair, source_tokens
 from onmt_studentforce.ensemble.evaluation import inflector_of
 from onmt_studentforce.ensemble.job import Job
 from onmt_studentforce.ensemble.plan import plan_networks
-from onmt_studentforce.ensemble.scheduling import untuned
+from onmt_studentforce.ensemble.scheduling import choose, untuned
 from onmt_studentforce.ensemble.split import Split
 from onmt_studentforce.ensemble.training_data import facing
 from onmt_studentforce.model.analysis.analyzer import USUAL_WEIGHTS, Token
+from onmt_studentforce.model.analysis.experience import count_analyses
 from onmt_studentforce.model.confidence import calibrate
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.paradigms.ranking import cross_fit, fit_weights
@@ -33,7 +35,38 @@ NETWORKS = (
 )
 
 
-def analysis_jobs(
+class AnalyzerTraining:
+    """The analyzer's side of a model's training. It has no jobs until they are planned."""
+
+    def __init__(self, options: TrainingOptions, task: Task, inventory: Inventory) -> None:
+        self._jobs, self._inventory = partial(_jobs, options, task, inventory), inventory
+        self.first, self.second, self._fitted = list[Job](), list[Job](), StoredAnalyzer([], {})
+
+    def plan(self, split: Split, whole: list[Row], runs: Path) -> None:
+        """Make the jobs that learn the split, and those that go on with any `whole` rows."""
+        self.first = self._jobs(split, runs)
+        later = self._jobs(Split(whole, []), runs / "whole") if whole else []
+        self.second = [replace(b, after=[a]) for a, b in zip(self.first, later, strict=False)]
+
+    def score(
+        self, metadata: Metadata, weights: dict[str, bytes], split: Split
+    ) -> "AnalysesScored":
+        """Fit the ranking and the confidence, beside this model of the same split."""
+        members, own = choose(self.first)
+        analyzer = StoredAnalyzer(members, count_analyses(split.train, self._inventory))
+        self._fitted, scores = _calibrated(
+            replace(metadata, analyzer=analyzer), weights | own, split.dev
+        )
+        return scores
+
+    def finish(self, rows: Sequence[Row]) -> tuple[StoredAnalyzer, dict[str, bytes]]:
+        """The analyzer of all of the table's rows, and its networks' weights."""
+        members, weights = choose(self.second or self.first)
+        attested = count_analyses(rows, self._inventory)
+        return replace(self._fitted, members=members, attested=attested), weights
+
+
+def _jobs(
     options: TrainingOptions, task: Task, inventory: Inventory, split: Split, folder: Path
 ) -> list[Job]:
     """The jobs that learn the split's rows from the form to the lemma."""
@@ -76,7 +109,7 @@ class AnalysesScored(Event):
         )
 
 
-def calibrated(
+def _calibrated(
     metadata: Metadata, weights: Mapping[str, bytes], dev: Sequence[Row]
 ) -> tuple[StoredAnalyzer, AnalysesScored]:
     """The model's analyzer with the weights and the calibration that the dev rows give."""

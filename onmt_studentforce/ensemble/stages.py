@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
 from onmt_studentforce.data.tasks.inflection import FEW_ROWS
 from onmt_studentforce.data.tokens import Pair
-from onmt_studentforce.ensemble.analysis import analysis_jobs, calibrated
+from onmt_studentforce.ensemble.analysis import AnalyzerTraining
 from onmt_studentforce.ensemble.evaluation import (
     Outcome,
     attest,
@@ -39,7 +38,6 @@ from onmt_studentforce.ensemble.scheduling import (
 from onmt_studentforce.ensemble.split import Split, Trial
 from onmt_studentforce.ensemble.training_data import TrainingData
 from onmt_studentforce.ensemble.workers import Workers
-from onmt_studentforce.model.analysis.experience import count_analyses
 from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.inventory import Inventory
@@ -47,7 +45,7 @@ from onmt_studentforce.model.paradigms.known_forms import KnownForms
 from onmt_studentforce.model.paradigms.ranking import USUAL_WEIGHTS, Weights
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags
 from onmt_studentforce.model.shapes import Shapes
-from onmt_studentforce.model.storage.metadata import Metadata, StoredAnalyzer, StoredWord
+from onmt_studentforce.model.storage.metadata import Metadata, StoredWord
 from onmt_studentforce.support.events import Listener, Notice, ignore
 from onmt_studentforce.support.files import Readers
 from onmt_studentforce.tables.table import Table
@@ -122,22 +120,16 @@ class Stages:
             )
             second = second_jobs(first, runs / "whole", self.data(self.rows))
         publisher = Publisher(preview, metadata, first, self.readers) if preview else None
-        readers = [self._analysis_jobs(split, runs)]
-        if second:
-            whole = self._analysis_jobs(Split(self.rows, []), runs / "whole")
-            readers.append([replace(b, after=[a]) for a, b in zip(readers[0], whole, strict=True)])
-        self._run([*first, *readers[0], *second, *chain(*readers[1:])], publisher)
+        analysis = AnalyzerTraining(self.options, self.task, self.paradigms.inventory)
+        if self.analyzes:
+            analysis.plan(split, self.rows if second else [], runs)
+        self._run([*first, *analysis.first, *second, *analysis.second], publisher)
         members, weights = choose(first)
         members = weighed(members, len(split.dev))
         metadata = replace(metadata, members=members, ranking=USUAL_WEIGHTS)
         ranking, outcomes = ranked(evaluate_on_dev(metadata, weights, split, sizes))
-        analyzer = None
         if self.analyzes:
-            analyzer, own = self._analyzer(readers[0], split.train)
-            analyzer, scores = calibrated(
-                replace(metadata, analyzer=analyzer), weights | own, split.dev
-            )
-            self.listen(scores)
+            self.listen(analysis.score(metadata, weights, split))
         if folds:
             outcomes = [o for o in outcomes if o.kind not in (RowKind.NEW, RowKind.NEW_GIVEN)]
             outcomes += self._new_lemmas_by_folds(folds, runs, ranking)
@@ -149,9 +141,8 @@ class Stages:
             ]
             metadata = replace(self.metadata(self.rows), members=members)
         metadata = self.finish(replace(scored(metadata, outcomes), ranking=ranking), weights)
-        if analyzer:
-            last, own = self._analyzer(readers[-1], self.table.filled())
-            analyzer = replace(analyzer, members=last.members, attested=last.attested)
+        if self.analyzes:
+            analyzer, own = analysis.finish(self.table.filled())
             metadata, weights = replace(metadata, analyzer=analyzer), weights | own
         learned_all = bool(second) or len(split.train) == len(self.rows)
         return Learned(replace(metadata, learned_all=learned_all), weights, outcomes)
@@ -161,17 +152,6 @@ class Stages:
         absent = [row for row in self.table.rows if row.absent and row.lemma]
         metadata = attest(metadata, weights, self.rows + absent, form_shares(self.table.filled()))
         return replace(metadata, words=self._stored_words(), finished=True)
-
-    def _analysis_jobs(self, split: Split, runs: Path) -> list[Job]:
-        if not self.analyzes:
-            return []
-        return analysis_jobs(self.options, self.task, self.paradigms.inventory, split, runs)
-
-    def _analyzer(
-        self, jobs: list[Job], rows: Sequence[Row]
-    ) -> tuple[StoredAnalyzer, dict[str, bytes]]:
-        members, weights = choose(jobs)
-        return StoredAnalyzer(members, count_analyses(rows, self.paradigms.inventory)), weights
 
     def _stored_words(self) -> list[StoredWord]:
         """The table's forms. Homonyms are left out, as a question cannot tell which it means."""

@@ -1,6 +1,6 @@
 """What the networks of one model learn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
 from itertools import filterfalse
@@ -27,6 +27,12 @@ class TrainingData(NamedTuple):
     rows: list[Pair]
     words: PairsByWord = ()  # If given, one more network learns pairs of forms.
     related: Sequence[Pair] = ()  # If given, a second ensemble learns these too.
+
+    def knowing(self, tokens: Iterable[str]) -> "TrainingData":
+        """The data without the words' own tags, but for those among the `tokens`."""
+        known = {*tokens}
+        sources = ([x for x in pair.source if x in known or not _is_word(x)] for pair in self.rows)
+        return self._replace(rows=[*map(Pair, sources, (pair.target for pair in self.rows))])
 
     def corpora(self) -> Callable[[Diet, bool], Corpus]:
         """A function from a diet and a direction to a corpus, which like networks then share."""

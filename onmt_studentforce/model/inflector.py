@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from onmt_studentforce.model.paradigms.case import Query
 from onmt_studentforce.model.paradigms.known_forms import KnownForms, Words
 from onmt_studentforce.model.paradigms.words import Paradigms
 from onmt_studentforce.model.pooling import Ensemble
+from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.model.questions import Answers, Question, Ranking
 from onmt_studentforce.model.screening import Screen
 from onmt_studentforce.model.storage.metadata import Member, Metadata
@@ -35,52 +36,6 @@ from onmt_studentforce.tables.reading import USERS_OPTIONS, Purpose, ReadOptions
 from onmt_studentforce.tables.table import TableStream, guided
 
 SPELLING_SAMPLE = 10_000  # rows
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A form for one lemma and its tags.
-
-    Attributes:
-        lemma: The word, in NFC.
-        form: Its likeliest form. It is empty if one of the `doubts` stands in the way.
-        tags: As they were written.
-        confidence: An estimate of the chance, from 0 to 1, that `form` is right.
-        alternatives: The next best forms, with their confidences.
-        unseen_tags: The tags that training never saw.
-        doubts: A sentence for each reason to distrust the form, or to give none.
-        reason: What the form follows, as in `like hortus → hortorum`.
-    """
-
-    lemma: str
-    form: str
-    tags: str
-    confidence: float
-    alternatives: tuple[tuple[str, float], ...] = ()
-    unseen_tags: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
-    reason: str = ""
-
-
-class Result(NamedTuple):
-    """A row with its prediction, and with what that has only as text."""
-
-    row: Row
-    prediction: Prediction
-    doubts: tuple[Doubt, ...]
-    kind: RowKind | None
-
-    def refused(self, doubt: Doubt) -> "Result":
-        """The result without its forms, for this reason."""
-        prediction = replace(
-            self.prediction,
-            form="",
-            confidence=0.0,
-            alternatives=(),
-            reason="",
-            doubts=(*self.prediction.doubts, doubt.sentence()),
-        )
-        return Result(self.row, prediction, (*self.doubts, doubt), self.kind)
 
 
 class Context(NamedTuple):

@@ -14,7 +14,8 @@ from onmt_studentforce.data.tasks.pronunciation import Pronunciation
 from onmt_studentforce.ensemble.evaluation import Outcome
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.model.confidence import RowKind, calibrate, confidences
-from onmt_studentforce.model.inflector import Inflector, Result
+from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.screening import Screen, never_given
 from onmt_studentforce.tables.table import read_table
 

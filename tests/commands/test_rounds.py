@@ -71,6 +71,17 @@ def test_a_round_starts_afresh_after_much_change(again, change):
     assert "changed too much" in "\n".join(map(str, events))
 
 
+def test_a_round_goes_on_also_where_a_fresh_model_would_have_other_networks(again, monkeypatch):
+    for module in "data.tasks.inflection", "ensemble.stages":
+        monkeypatch.setattr(f"onmt_studentforce.{module}.FEW_ROWS", 100)
+    rows, before = csv_rows(NOUNS), load(again["keep"]).metadata.members
+    rows[2][7] = "undae"
+    fill(rows, **again)
+    for old, new in zip(before, load(again["keep"]).metadata.members, strict=True):
+        assert (new.settings, {*new.symbols["source"]}) == (old.settings, {*old.symbols["source"]})
+        assert new.sha256 != old.sha256
+
+
 def test_another_model_is_not_replaced_unasked(model, again):
     other = [
         [f"x{cell}" if i and cell and k != 2 else cell for k, cell in enumerate(row)]

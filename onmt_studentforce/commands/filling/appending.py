@@ -8,7 +8,8 @@ from onmt_studentforce.commands.filling.notices import DoubtLog
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Context, Inflector, Result
+from onmt_studentforce.model.inflector import Context, Inflector
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice, list_lines
 from onmt_studentforce.support.files import Destination, Readers

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from onmt_studentforce.model.inflector import Prediction
+from onmt_studentforce.model.predictions import Prediction
 
 QUESTIONS = 10
 

@@ -8,10 +8,10 @@ from itertools import combinations, islice
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import normal_tag
-from onmt_studentforce.model.inflector import Result
 from onmt_studentforce.model.paradigms.analogy import LEMMA, without_stem
 from onmt_studentforce.model.paradigms.rules import STEM
 from onmt_studentforce.model.paradigms.words import Paradigms, Word
+from onmt_studentforce.model.predictions import Result
 
 MOST_TRIED = 20_000  # sets of cells, past which a greedy choice will do
 

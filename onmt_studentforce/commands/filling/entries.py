@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Result
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.tables.files.lexicon import Lexicon
 from onmt_studentforce.tables.reading import Reading, Role
 from onmt_studentforce.tables.table import TableStream

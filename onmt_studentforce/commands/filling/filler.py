@@ -13,7 +13,8 @@ from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Inflector, Prediction, Result
+from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import Readers, fingerprint

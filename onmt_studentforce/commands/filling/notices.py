@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from onmt_studentforce.model.doubts import Doubt, DoubtKind, Effect
-from onmt_studentforce.model.inflector import Result
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.support.events import Event, Listener, Notice, list_lines
 from onmt_studentforce.support.interface import option
 
