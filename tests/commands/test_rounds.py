@@ -125,7 +125,7 @@ def test_an_accepted_guess_gets_its_own_shade_back(again, tmp_path, through):
         pytest.skip("LibreOffice is not installed")
     book = openpyxl.load_workbook(path := workbook(tmp_path / "in.xlsx", csv_rows(NOUNS)))
     book.active["H3"].fill = PatternFill("solid", fgColor=GREEN)
-    book.active["A2"].fill = PatternFill("solid", fgColor="FFDDEBF7")  # as one of ours is
+    book.active["A2"].fill = PatternFill("solid", fgColor="FFDDEBF7")  # nearly one of ours
     book.save(path)
     fill(path, path, overwrite=True, **again)
     sheet = (book := openpyxl.load_workbook(path)).active

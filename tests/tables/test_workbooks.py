@@ -112,7 +112,7 @@ def test_a_marked_guess_is_a_gap_until_it_is_corrected(book, tmp_path, has_notes
     cell = opened.worksheets[-1]["B3"]
     note = "Ask Ana\n" * has_notes + "Guessed by studentforce: kamota (70%)\nOr: kamot (20%)"
     note += "\nTo accept it, delete this note."
-    assert (cell.value, cell.fill.fgColor.rgb, cell.comment.text) == ("kamota", "FFFFE699", note)
+    assert (cell.value, cell.fill.fgColor.rgb, cell.comment.text) == ("kamota", "FFFEE69B", note)
     cell.value = "kamoti"
     opened.save(output)
     assert [row.form for row in read_table(output).rows][:2] == ["kamoti", ""]

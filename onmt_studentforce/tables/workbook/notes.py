@@ -115,8 +115,8 @@ def _lines(cell: Guess | Suspected) -> list[str]:
     why = [f"Why: {cell.reason}"] if cell.reason else []
     if isinstance(cell, Suspected):
         return [DOUBTED + cell.expected, *why]
-    others = (f"Or: {form} ({chance:.0%})" for form, chance in cell.runners_up)
-    return [f"{GUESSED}{cell} ({cell.confidence:.0%})", *others, *why, _ACCEPT]
+    others = (f"Or: {form} ({chance:.0%})" for form, chance in cell.runners_up if chance > 0.005)
+    return [f"{GUESSED}{cell} ({min(cell.confidence, 0.99):.0%})", *others, *why, _ACCEPT]
 
 
 def _parts(package: Package, sheet: str) -> tuple[Element, Element]:

@@ -1,7 +1,7 @@
 """The styles of the cells that we write, and the shades that mark them.
 
-A shaded cell gets a named style that holds its own fill. That goes with the cell through sorting
-and through any spreadsheet, so the shade can be told from the user's and taken off again.
+Each shade is a hair off the palettes of spreadsheets, so it can be told from the user's. A shaded
+cell also gets a named style that holds its own fill, and goes with it through sorting and saving.
 """
 
 from copy import deepcopy
@@ -11,9 +11,10 @@ from lxml import etree
 
 from onmt_studentforce.tables.workbook.package import Element, Package, add
 
-SHADES = [(0.9, "FFDDEBF7"), (0.6, "FFFFE699"), (0, "FFF4B084")]  # from a confidence up
-SUSPECT = "FFFFC7CE"
+SHADES = [(0.9, "FFDCEBF9"), (0.6, "FFFEE69B"), (0, "FFF3B086")]  # from a confidence up
+SUSPECT = "FFFEC7CD"
 _OURS = {SUSPECT[2:], *(shade[2:] for _, shade in SHADES)}
+_EARLIER = {"DDEBF7", "FFE699", "F4B084"}  # Stored sheets have these, which only a note marks.
 _NAME = "Under studentforce "
 _NO_STYLES = (
     '<styleSheet xmlns="{}"><fonts><font/></fonts><fills><fill><patternFill patternType="none"/>'
@@ -25,7 +26,7 @@ _NO_STYLES = (
 def has_shades(package: Package) -> bool:
     """Whether any cell may have been shaded by us."""
     parts = package.related(package.book, "styles").values()
-    return any(_NAME.encode() in package.parts[part] for part in parts)
+    return any(shade.encode() in package.parts[part].upper() for part in parts for shade in _OURS)
 
 
 class Styles:
@@ -51,15 +52,17 @@ class Styles:
         self._own = {x.get("xfId") for x in self._names if x.get("name", "").startswith(_NAME)}
 
     def is_shaded(self, cell: Element) -> bool:
-        """Whether the cell has a style of ours."""
-        return self._cells[int(cell.get("s", 0))].get("xfId") in self._own
+        """Whether the cell has a shade of ours."""
+        return cell.get("s") is not None and self._colour(self._cells[int(cell.get("s"))]) in _OURS
+
+    def _colour(self, style: Element) -> str:
+        colour = self._fills[int(style.get("fillId", 0))].find("{*}patternFill/{*}fgColor")
+        return "" if colour is None else colour.get("rgb", "")[-6:].upper()
 
     def apply(
         self, cell: Element, shade: str, number_format: str | None, has_note: bool = False
     ) -> None:
-        """Give a cell our `shade`, or with none its own fill back.
-
-        If it `has_note` of ours, a shade of ours is that, even without our style."""
+        """Give a cell our `shade`, or with none its own fill back. `has_note` is of one of ours."""
         key = cell.get("s", "0"), shade, number_format, has_note
         if key not in self._made:
             style = deepcopy(self._cells[int(key[0])])
@@ -73,15 +76,12 @@ class Styles:
         cell.set("s", self._made[key])
 
     def _unshade(self, style: Element, has_note: bool) -> None:
-        colours = self._fills[int(style.get("fillId", 0))].iter("{*}fgColor")
-        is_ours = any(colour.get("rgb", "")[-6:].upper() in _OURS for colour in colours)
-        if style.get("xfId") in self._own:
-            own = self._parents[int(style.get("xfId"))].get("fillId", "0")
-            style.attrib.update(
-                {"xfId": "0", "fillId": own if is_ours else style.get("fillId", "0")}
-            )
-        elif is_ours and has_note:
-            style.set("fillId", "0")
+        colour, parent = self._colour(style), style.get("xfId")
+        if colour in _OURS or has_note and colour in _EARLIER:
+            own = self._parents[int(parent)].get("fillId") if parent in self._own else None
+            style.set("fillId", own or "0")
+        if parent in self._own:
+            style.set("xfId", "0")
 
     def _parent(self, style: Element) -> str:
         """Our named style with this one's fill."""
