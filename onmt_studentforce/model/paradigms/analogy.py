@@ -6,9 +6,9 @@ the stem that they share cut down to its last letters, as in `…nder` and `…n
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ Forms = Mapping[str, str]  # by cell
 class Pattern(NamedTuple):
     """The forms, without their stem, that some words share."""
 
-    forms: dict[str, str]
+    forms: Forms
     word_tags: list[str]  # the part of speech first
     words: int  # how many have it
 
@@ -84,27 +84,41 @@ def _shared(a: str, b: str) -> int:
 
 def _harmonised(pattern: Pattern, known: Forms) -> Pattern | None:
     """The pattern with other letters in its endings, where the word has those throughout."""
-    pairs: Counter[tuple[str, str]] = Counter()
-    for cell in known.keys() & pattern.forms.keys():
-        aligned = list(zip(_ending(pattern.forms[cell])[::-1], known[cell][::-1], strict=False))
-        if 2 * sum(a == b for a, b in aligned) >= len(aligned) - 1 > 0:
-            pairs.update(aligned)
+    forms = pattern.forms
+    pairs = Counter(x for c in known if c in forms for x in _aligned(_bare(forms[c]), known[c]))
     changes = {
         ord(a): b
         for (a, b), n in sorted(pairs.items(), key=lambda x: x[::-1])
         if a != b and n > 1 and n > 2 * pairs[a, a]
     }
-    if not changes:
-        return None
-    endings = {cell: _ending(form) for cell, form in pattern.forms.items() if STEM in form}
-    forms = {
-        c: pattern.forms[c].removesuffix(end) + end.translate(changes) for c, end in endings.items()
-    }
-    return pattern._replace(forms=forms)
+    return pattern._replace(forms=_Adapted(pattern.forms, changes)) if changes else None
 
 
-def _ending(form: str) -> str:
-    return form.partition(STEM)[2][KEPT:]
+class _Adapted(Mapping[str, str]):
+    """Forms with other letters in their endings. Few of a large paradigm's are ever asked for."""
+
+    def __init__(self, forms: Forms, changes: dict[int, str]) -> None:
+        self._forms, self._changes = forms, changes
+
+    def __getitem__(self, cell: str) -> str:
+        start, stem, rest = self._forms[cell].partition(STEM)
+        return start + stem + rest[:KEPT] + rest[KEPT:].translate(self._changes)
+
+    def __contains__(self, cell: object) -> bool:
+        return cell in self._forms
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._forms)
+
+    def __len__(self) -> int:
+        return len(self._forms)
+
+
+@lru_cache(maxsize=1 << 12)
+def _aligned(bare: str, form: str) -> list[tuple[str, str]]:
+    """An ending's letters with those of a form, from the last, if about half of them agree."""
+    aligned = list(zip(bare.partition(STEM)[2][::-1], form[::-1], strict=False))
+    return aligned if 2 * sum(a == b for a, b in aligned) >= len(aligned) - 1 > 0 else []
 
 
 class Analogies:
@@ -137,16 +151,21 @@ class Analogies:
 
     def between(self, source: str, target: str) -> Analogy:
         """What the word's form in the cell `source` says of the cell `target`."""
-        word, weights, support = self._known[source], defaultdict[str, float](float), 0
-        pairs, models = Counter[tuple[str, str]](), defaultdict[str, list[Pattern]](list)
-        having = [p for p in self._patterns if source in p[0].forms and target in p[0].forms]
-        for pattern, weight in having[:MOST_COMPARED]:
-            pair = _bare(pattern.forms[source]), _bare(pattern.forms[target])
-            pairs[pair] += pattern.words
-            if form := apply_rule(find_rule(*pair), word):
-                weights[form] += weight * PER_LETTER ** _shared(word, pattern.forms[source])
-                support += pattern.words
+        word, support = self._known[source], 0
+        weights: dict[str, float] = defaultdict(float)
+        pairs: dict[tuple[str, str], int] = {}
+        models: dict[str, list[Pattern]] = defaultdict(list)
+        having = (p for p in self._patterns if target in p[0].forms and source in p[0].forms)
+        made: dict[tuple[str, str], str | None] = {}
+        for pattern, weight in islice(having, MOST_COMPARED):
+            own, words = pattern.forms[source], pattern.words
+            if (pair := (_bare(own), _bare(pattern.forms[target]))) not in made:
+                made[pair], pairs[pair] = apply_rule(find_rule(*pair), word), 0
+            pairs[pair] += words
+            if form := made[pair]:
+                weights[form] += weight * PER_LETTER ** _shared(word, own)
+                support += words
                 models[form].append(pattern)
         total = sum(weights.values())
         forms = {form: weight / total for form, weight in weights.items()}
-        return Analogy(forms, support, pairs.total(), pairs, models)
+        return Analogy(forms, support, sum(pairs.values()), pairs, models)

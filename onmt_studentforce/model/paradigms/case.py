@@ -1,7 +1,6 @@
 """One cell of a word with other forms: the candidates for it, and the clues to each."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import islice, product
@@ -102,16 +101,17 @@ class Habits(NamedTuple):
 
     words: int
     sameness: float  # the logarithm of the share that does not change at all
-    changes: list[Counter[Change]]  # at the start, inside and at the end
+    changes: list[dict[Change, int]]  # at the start, inside and at the end
     regularity: list[float]  # at each of those places, the chance that two words change alike
 
 
 @lru_cache(maxsize=1 << 12)
 def _habits(*pairs: tuple[tuple[str, str], int]) -> Habits:
-    words, changes = sum(count for _, count in pairs), [Counter[Change]() for _ in range(3)]
+    words = sum(count for _, count in pairs)
+    changes: list[dict[Change, int]] = [{}, {}, {}]
     for pair, count in pairs:
         for counts, change in zip(changes, find_changes(*pair), strict=True):
-            counts[change] += count
+            counts[change] = counts.get(change, 0) + count
     same = sum(count for (a, b), count in pairs if a == b)
     alike = [sum(n * (n - 1) for n in counts.values()) for counts in changes]
     regularity = [(n + 0.5) / (words * (words - 1) + 2) for n in alike]

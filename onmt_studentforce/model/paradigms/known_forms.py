@@ -127,7 +127,7 @@ class KnownForms:
         return tags + (fmean(letters) if letters else 2 * tags + 2)
 
     @cached_property
-    def _having(self) -> dict[str, list[tuple[dict[str, str], str]]]:
+    def _having(self) -> dict[str, list[tuple[Mapping[str, str], str]]]:
         """For each cell, the patterns that have it, with its form."""
         having = defaultdict(list)
         for pattern in self.consulted:
@@ -175,7 +175,8 @@ class KnownForms:
         agreeing.sort(key=lambda x: -round(x[2].forms[form], 1))
         for source, word, analogy in agreeing:
             # A pattern whose endings were adapted, or an older model's, is no word that we have.
-            named = (self._examples.get(_key(p.forms)) for p in analogy.models[form])
+            whole = (p.forms for p in analogy.models[form] if isinstance(p.forms, dict))
+            named = (self._examples.get(_key(forms)) for forms in whole)
             if example := next(filter(None, named), None):
                 start = f", from {word}" if source != LEMMA else ""
                 return f"like {example[source]} → {example[cell]}{start}"
