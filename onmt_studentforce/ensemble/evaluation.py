@@ -136,13 +136,14 @@ def scored(metadata: Metadata, outcomes: Sequence[Outcome]) -> Metadata:
         own = evidence_for(kind, outcomes)
         return calibrate([o.probability for o in own], [o.is_right for o in own], usual)
 
-    usual = confidence.USUAL
+    usual, is_few = confidence.USUAL, len(outcomes) < confidence.FEW_DEV_ROWS
     if sum(not member.reads_forms for member in metadata.members) > 1:
-        is_few = len(outcomes) < confidence.FEW_DEV_ROWS
         usual = confidence.USUAL_FOR_FEW_ROWS if is_few else confidence.USUAL_FOR_ENSEMBLES
     calibration: dict[str, confidence.Calibration] = {RowKind.NEW: fit(RowKind.NEW, usual)}
     calibration[RowKind.KNOWN] = fit(RowKind.KNOWN, calibration[RowKind.NEW])
-    calibration |= {kind: fit(kind, confidence.USUAL_FOR_GIVEN) for kind in WITH_FORMS}
+    is_sparse = is_few and not any(member.reads_forms for member in metadata.members)
+    usual = confidence.USUAL_FOR_FEW_GIVEN if is_sparse else confidence.USUAL_FOR_GIVEN
+    calibration |= {kind: fit(kind, usual) for kind in WITH_FORMS}
     calibration[RowKind.GUESS] = fit(RowKind.GUESS, confidence.USUAL_FOR_GUESSES)
     return replace(metadata, dev=dev, calibration=calibration)
 

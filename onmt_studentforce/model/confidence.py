@@ -14,6 +14,7 @@ USUAL, USUAL_FOR_ENSEMBLES, USUAL_FOR_FEW_ROWS = (0.75, -0.4), (0.85, 0.45), (0.
 FEW_DEV_ROWS = 30
 TELLING = 10  # dev rows of one kind, which are worth judging it by
 USUAL_FOR_GIVEN = 0.6, -0.9  # on the dev sets of paradigms and of fieldwork
+USUAL_FOR_FEW_GIVEN = 0.65, -1.7  # on those of 100 rows that are no paradigms
 USUAL_FOR_GUESSES = 0.5, -1.3  # on dev rows with an unseen or a mistyped tag
 
 
