@@ -3,12 +3,21 @@
 import os
 import re
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 WARM_UP = 3  # steps that are left out of the speed
+# A process inherits its parent's peak memory, so a small one starts the command. It prints the
+# peak of the command's largest process.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_maxrss, sep=chr(0))
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -28,15 +37,18 @@ def measure(command: Sequence[str | Path], **environment: str) -> Measurement:
     environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"} | environment
     start, steps, lines = time.perf_counter(), [], []
     process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=environment
+        [sys.executable, "-S", "-c", LAUNCHER, *command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=environment,
     )
     assert process.stdout
     for line in process.stdout:
         lines.append(line)
         if re.search(r"Step +\d+(/|$)", line):
             steps.append(time.perf_counter() - start)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if process.wait():
         raise RuntimeError(f"{command} failed:\n{''.join(lines[-30:])}")
-    # The memory is that of the largest process.
-    return Measurement(time.perf_counter() - start, usage.ru_maxrss / 1024, steps, "".join(lines))
+    output, _, kilobytes = "".join(lines).rpartition("\0")
+    return Measurement(time.perf_counter() - start, int(kilobytes) / 1024, steps, output)

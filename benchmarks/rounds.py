@@ -23,10 +23,6 @@ Rule = Callable[[Completion], list[Prediction]]
 # Each rule, with the cells that it names in a round, and its rounds.
 RULES: dict[str, tuple[Rule, int]] = {
     "As advised, 50": (lambda done: done.to_ask, 5),
-    "Least confident, 50": (
-        lambda done: sorted(done.predictions, key=lambda p: p.confidence)[:10],
-        5,
-    ),
     "At random, 100": (lambda done: Random(0).sample(done.predictions, 50), 2),
 }
 

@@ -141,9 +141,11 @@ def scored(metadata: Metadata, outcomes: Sequence[Outcome]) -> Metadata:
         usual = confidence.USUAL_FOR_FEW_ROWS if is_few else confidence.USUAL_FOR_ENSEMBLES
     calibration: dict[str, confidence.Calibration] = {RowKind.NEW: fit(RowKind.NEW, usual)}
     calibration[RowKind.KNOWN] = fit(RowKind.KNOWN, calibration[RowKind.NEW])
-    is_sparse = is_few and not any(member.reads_forms for member in metadata.members)
-    usual = confidence.USUAL_FOR_FEW_GIVEN if is_sparse else confidence.USUAL_FOR_GIVEN
-    calibration |= {kind: fit(kind, usual) for kind in WITH_FORMS}
+    usual = for_new = confidence.USUAL_FOR_FEW_GIVEN if is_few else confidence.USUAL_FOR_GIVEN
+    if any(member.reads_forms for member in metadata.members):
+        usual, for_new = confidence.USUAL_FOR_PARADIGMS, confidence.USUAL_FOR_GIVEN
+    calibration[RowKind.GIVEN] = fit(RowKind.GIVEN, usual)
+    calibration[RowKind.NEW_GIVEN] = fit(RowKind.NEW_GIVEN, for_new)
     calibration[RowKind.GUESS] = fit(RowKind.GUESS, confidence.USUAL_FOR_GUESSES)
     return replace(metadata, dev=dev, calibration=calibration)
 

@@ -13,7 +13,8 @@ _Z = 1.96  # for an interval of 95%
 USUAL, USUAL_FOR_ENSEMBLES, USUAL_FOR_FEW_ROWS = (0.75, -0.4), (0.85, 0.45), (0.7, 0.15)
 FEW_DEV_ROWS = 30
 TELLING = 10  # dev rows of one kind, which are worth judging it by
-USUAL_FOR_GIVEN = 0.6, -0.9  # on the dev sets of paradigms and of fieldwork
+USUAL_FOR_GIVEN = 0.6, -0.9  # on the dev sets of 2017, 2018 and 2021
+USUAL_FOR_PARADIGMS = 0.8, -0.75  # on held-out cells of whole paradigms' own words
 USUAL_FOR_FEW_GIVEN = 0.65, -1.7  # on those of 100 rows that are no paradigms
 USUAL_FOR_GUESSES = 0.5, -1.3  # on dev rows with an unseen or a mistyped tag
 
