@@ -14,7 +14,7 @@ from onmt_studentforce.data.counts import by_cell, form_shares
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
-from onmt_studentforce.data.tasks.inflection import FEW_ROWS
+from onmt_studentforce.data.tasks.inflection import ENOUGH_ROWS, FEW_ROWS
 from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.ensemble.analysis import AnalyzerTraining
 from onmt_studentforce.ensemble.evaluation import (
@@ -223,7 +223,7 @@ class Stages:
 
     def _named(self, rows: Sequence[Row], trained: Sequence[Row]) -> list[Row]:
         """The rows, with a tag for each word of which training has enough to learn its habits."""
-        if not self.task.copies or len(trained) < FEW_ROWS:
+        if not self.task.copies or len(trained) < (FEW_ROWS if self._reads_forms else ENOUGH_ROWS):
             return list(rows)
         counts = Counter(self.paradigms.word(row).tag for row in trained)
         named = {tag for tag, count in counts.most_common(MOST_NAMED) if count >= FEWEST_FORMS}

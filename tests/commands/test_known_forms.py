@@ -66,7 +66,7 @@ def test_a_words_own_tag_is_dropped_at_random_and_rare_words_have_none():
 
 
 def test_a_network_stops_once_dev_shows_no_more_gain(tmp_path):
-    words = [f"{a}{b}" for a in STEMS[:30] for b in STEMS[:20]]
+    words = [f"{a}{b}" for a in STEMS[:30] for b in STEMS[:32]]
     stages = Stages(
         read_table([(w, w + "s", "N;PL") for w in words]), TrainingOptions(model="hard")
     )

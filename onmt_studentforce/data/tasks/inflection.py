@@ -12,6 +12,7 @@ from onmt_studentforce.data.rows import Notation, Row, are_segmented
 from onmt_studentforce.data.tasks.task import Letters, Task
 
 FEW_ROWS, MANY_ROWS = 300, 5000
+ENOUGH_ROWS = 800  # With fewer, a sparse table lacks many tag sets, which need smoother networks.
 
 
 class Inflection(Task):
@@ -59,7 +60,7 @@ class Inflection(Task):
             "dropout": [toward(usual["dropout"][0], 0.25)],
             "weight_shrink": usual["weight_shrink"] * toward(1, 1.8),
         }
-        if FEW_ROWS <= rows < MANY_ROWS:
+        if self.reach(rows) > 1:
             # The more rows, the more there is to learn of single words, and the less to smooth out.
             growth = max(rows / 1000, 1)
             shrink = toward(0.2 if monotonic else 0.15, options["weight_shrink"] * 1.5)
@@ -70,11 +71,12 @@ class Inflection(Task):
             length = toward(0.45, 1.3) * (1 + self.has_paradigms) * growth**0.5
             options["train_steps"] = usual["train_steps"] * length
         elif monotonic:
-            options["hidden_size"] = 64 if rows < FEW_ROWS else 128
+            options["hidden_size"] = 64 if rows < FEW_ROWS else 96 if rows < MANY_ROWS else 128
             options["train_steps"] = usual["train_steps"] * toward(0.9, 1.8)
         if not monotonic:
             return options | {"student_forcing": 0.1}
         return options | {"tag_attention": self.tagged, "repeat_action": kind == "edit"}
 
     def reach(self, rows: int) -> float:
-        return 1.6 if FEW_ROWS <= rows < MANY_ROWS else 1
+        least = FEW_ROWS if self.has_paradigms or self.respells else ENOUGH_ROWS
+        return 1.6 if least <= rows < MANY_ROWS else 1
