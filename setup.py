@@ -1,8 +1,8 @@
-"""Installs the start-up hook. All other metadata is in pyproject.toml."""
+"""Finds the packages and installs the start-up hook. All other metadata is in pyproject.toml."""
 
 import os
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 HOOK = "onmt_studentforce.pth"
@@ -19,4 +19,10 @@ class BuildWithHook(build_py):
         self.copy_file(HOOK, os.path.join(root, HOOK))
 
 
-setup(cmdclass={"build_py": BuildWithHook})
+setup(
+    packages=[
+        *find_packages(include=["onmt_studentforce", "onmt_studentforce.*"]),
+        *("onmt_studentforce.data_prep", "onmt_studentforce.recipes"),
+    ],
+    cmdclass={"build_py": BuildWithHook},
+)

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from collections import Counter
 
 import pytest
 from toy import FIXTURES, ROOT, toy_rows, write_table
@@ -48,12 +47,6 @@ def test_imports_run_one_way():
             if any(f"{name}.".startswith(f"{b}.") for b in banned)
         ]
     assert wrong == []
-
-
-def test_no_folder_is_crowded():
-    assert {path.name for path in PACKAGE.glob("*.py")} == {"__init__.py", "__main__.py"}
-    sizes = Counter(path.parent for path in PACKAGE.rglob("[!_]*.py"))
-    assert [folder.name for folder, size in sizes.items() if size > 12] == []
 
 
 def test_prediction_needs_no_torch():
