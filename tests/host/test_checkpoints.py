@@ -1,7 +1,9 @@
 """Loading a checkpoint runs no code, with the safe loader of torch 2.6 or without it."""
 
 import os
+from pathlib import Path, PureWindowsPath
 
+import numpy as np
 import pytest
 import torch
 from onmt.models.model_saver import load_checkpoint
@@ -36,9 +38,17 @@ def test_stored_checkpoints_load(name):
 def test_a_checkpoint_that_would_run_code_is_refused(tmp_path, zipped):
     content = {"opt": MakesAFolder(tmp_path / "made")}
     torch.save(content, tmp_path / "model.pt", _use_new_zipfile_serialization=zipped)
-    with pytest.raises(InputError, match="model.pt is damaged, or is no checkpoint"):
+    with pytest.raises(InputError, match=r"model.pt is not loaded, as it holds \w+\.mkdir"):
         load_checkpoint(str(tmp_path / "model.pt"))
     assert not (tmp_path / "made").exists()
+
+
+def test_options_may_hold_paths_and_numpys_numbers(tmp_path):
+    saved = load_checkpoint(str(FIXTURES / "checkpoints-1/rnn.pt"))
+    values = [Path("a/b"), np.float64(0.1), np.float32(0.5), np.int64(-7), np.True_, np.str_("é")]
+    saved["opt"].spare = [*values, PureWindowsPath("a")]
+    torch.save(saved, tmp_path / "model.pt")
+    assert load_checkpoint(str(tmp_path / "model.pt"))["opt"].spare == [*values, Path("a")]
 
 
 def test_a_checkpoint_that_is_cut_short_gets_one_line(tmp_path):

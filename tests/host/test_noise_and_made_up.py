@@ -6,6 +6,7 @@ import pytest
 import torch
 import yaml
 from onmt.utils.loss import LossCompute
+from onmt.decoders import TransformerDecoder
 from onmt_commands import (
     STILL,
     TINY,
@@ -191,6 +192,25 @@ def test_weight_shrink_takes_its_share_of_each_trained_matrix(tmp_path, flags):
         is_shrunk = weight.dim() > 1 and not weight.equal(plain[name])
         torch.testing.assert_close(plain[name] - shrunk[name], 0.05 * weight * is_shrunk)
     assert not same_weights(tmp_path / "plain_step_1.pt", tmp_path / "shrunk_step_1.pt")
+
+
+@pytest.mark.parametrize("ours", ["-weight_shrink 1", "-student_forcing 1"])
+def test_training_goes_on_unchanged_after_a_batch_that_was_too_large(tmp_path, monkeypatch, ours):
+    rates, forward = [], TransformerDecoder.forward
+
+    def fails_once(self, *arguments, **keywords):
+        if torch.is_grad_enabled() or not rates:
+            rates.append((self.training, self.transformer_layers[0].self_attn.dropout_p))
+        if len(rates) == 1:
+            rates.append(None)
+            raise RuntimeError("CUDA out of memory")
+        return forward(self, *arguments, **keywords)
+
+    monkeypatch.setattr(TransformerDecoder, "forward", fails_once)
+    flags = "-attention_dropout 0.2 -train_steps 3 -valid_steps 9"
+    start = "-student_forcing_start 1" * ("student" in ours)
+    assert "batch removed" in train(stock_corpus(tmp_path), TINY, TRANSFORMER, flags, ours, start)
+    assert rates[2:] == [(True, 0.2)] * 2
 
 
 def test_the_recommended_lines_with_a_data_worker(tmp_path):

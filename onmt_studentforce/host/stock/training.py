@@ -178,7 +178,8 @@ def shrink_weights(decay: float, optimizer: torch.optim.Optimizer, *_: Any) -> N
     """Before a step, this makes Adam into AdamW. Biases and the scales of norms are spared."""
     for group in optimizer.param_groups:
         matrices = [w for w in group["params"] if w.dim() > 1 and w.grad is not None]
-        torch._foreach_mul_(matrices, 1 - decay * group["lr"])
+        if matrices:  # There are none if the host dropped the batch for lack of memory.
+            torch._foreach_mul_(matrices, 1 - decay * group["lr"])
 
 
 @contextmanager
@@ -199,11 +200,13 @@ def _without_learning(decoder: Any) -> Iterator[None]:
     for attention in rates:
         attention.update_dropout(0.0)
     decoder.eval()
-    with torch.no_grad(), _uncached_casts():
-        yield
-    decoder.train()
-    for attention, rate in rates.items():
-        attention.update_dropout(rate)
+    try:
+        with torch.no_grad(), _uncached_casts():
+            yield
+    finally:  # The host trains on after a GPU has run out of memory.
+        decoder.train()
+        for attention, rate in rates.items():
+            attention.update_dropout(rate)
 
 
 def _select_final(final: Any, rows: Tensor) -> Any:
