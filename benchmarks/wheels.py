@@ -31,7 +31,9 @@ def resolve(system: str, python: str, route: str) -> dict[str, Any]:
     packages = {each["name"]: each for each in tomllib.loads(lock.decode())["packages"]}
     size = sum(max(wheel["size"] for wheel in each["wheels"]) for each in packages.values())
     return {
-        **{"system": system, "python": python, "route": route},
+        "system": system,
+        "python": python,
+        "route": route,
         "torch": packages["torch"]["version"],
         "plugin": "pyonmttok" in packages,
         "gigabytes": round(size / 1e9, 2),

@@ -5,8 +5,8 @@ import re
 import pytest
 import torch
 import yaml
-from onmt.utils.loss import LossCompute
 from onmt.decoders import TransformerDecoder
+from onmt.utils.loss import LossCompute
 from onmt_commands import (
     STILL,
     TINY,
