@@ -109,7 +109,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--accept",
         type=float,
         metavar="CONFIDENCE",
-        help="take guesses this sure as your own forms",
+        help="mark guesses this sure as accepted, to be learned",
     )
     filling_options(add)
     training_options(add)

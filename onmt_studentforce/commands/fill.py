@@ -91,7 +91,7 @@ def fill(
         guesses: A file for a list of the guesses, least certain first.
         keep: A folder for the model. A later round goes on from it, and is quick.
         classes: A file for the groups of words that inflect alike.
-        accept: Write the guesses with at least this confidence, from 0 to 1, as your own forms.
+        accept: Mark the guesses with at least this confidence, from 0 to 1, as accepted.
         overwrite: Replace those files if they exist, and a model of another table.
         dev: Rows to choose checkpoints and to score by. By default some cells of `table`.
         related: Rows of another language, which a second ensemble learns too.
@@ -116,7 +116,7 @@ def fill(
     gaps = [row for row in source.rows if row.is_gap]
     if not gaps and not (keep or classes or outputs.is_workbook and stream.grid.has_shades):
         raise InputError(f"{source.name} has no gaps to fill")
-    outputs.rehearse(stream)
+    outputs.rehearse(stream, lists=True)
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out_like(gaps, stages.rows, source.name)
     kept = KeptModel(Path(keep), stages, overwrite) if keep else None
@@ -127,7 +127,11 @@ def fill(
             raise InputError(f"{MISREAD}. Nothing is written; {option('guess', True)} fills anyway")
         model, level = inflector_of(metadata, weights), math.inf if accept is None else accept
         filler = Filler(
-            model, stream, FillOptions(guess=guess, accept=level), outputs, never_given(source.rows)
+            model,
+            stream,
+            FillOptions(guess=guess, accept=level, lists=True),
+            outputs,
+            never_given(source.rows),
         )
         results = filler.write(reading.encoding, listen, stages.readers, keep=True)
         predictions = [result.prediction for result in results]
@@ -140,13 +144,15 @@ def fill(
     found = find_classes(source.rows, results, stages.paradigms) if listed else []
     if listed:
         write_rows(class_rows(found), listed, stages.readers)
-    open_cells = [p for p in predictions if not p.form or p.confidence < level]
+    open_cells = [r for r in results if not r.prediction.form or r.prediction.confidence < level]
     completion = Completion(predictions, rounds.trust * sure, most_worth_asking(open_cells), found)
     listen(completion)
     if accept is not None:
         accepted = len(predictions) - len(open_cells)
-        listen(Notice(f"{accepted} guesses are accepted, and count as yours."))
+        listen(Notice(f"{accepted} guesses are accepted, and will be learned."))
     filler.report_marks(listen)
+    if kept:
+        listen(Notice(f"The model is in {keep}. It holds the table's words."))
     return completion
 
 

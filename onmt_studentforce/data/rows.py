@@ -1,7 +1,7 @@
 """A row: one word with one set of tags, and its form."""
 
 from collections.abc import Sequence
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from onmt_studentforce.data.tags import Tags
@@ -19,6 +19,10 @@ class RemarkKind(Enum):
         "the form has a confidence of ours, so it may be a guess. Not learned, and left as it is: "
         "clear the confidence to accept it, or the form to predict it anew"
     )
+    UNSURE = (
+        'an edit has left it open whether "{}" is a guess. Not learned, and left as it is: '
+        "delete its entry among our guesses to accept it, or the form to predict another"
+    )
     BRACKETS = 'the remark "{}" is unused'
     UNSURE_FEATURE = '"{}" is read without its question mark'
     LONE = '"{}" shares nothing with its word\'s other forms. It is read as an irregular form'
@@ -35,6 +39,15 @@ class Remark(NamedTuple):
         return self.kind.value.format(self.subject)
 
 
+class Origin(Enum):
+    """Whose form a cell holds."""
+
+    GIVEN = auto()  # the user's, or none
+    GUESS = auto()  # ours, and a gap
+    ACCEPTED = auto()  # ours, and learned
+    UNSURE = auto()  # perhaps ours: neither learned nor replaced
+
+
 class Row(NamedTuple):
     """Words are in NFC, but for the `written` ones. `form` is empty where none is given."""
 
@@ -49,11 +62,20 @@ class Row(NamedTuple):
     written_form: str = ""  # the whole cell
     column: int | None = None  # of that cell
     entry: int = 0  # In a wide sheet, the line: two lines with one lemma are two words.
-    guessed: bool = False  # The table marks the form as a prediction of ours.
+    guessed: bool = False  # The table marks `written_form` as ours. See `origin`.
     occurrences: int = 1  # from a column of counts
     set_aside: bool = False  # The cell is neither learned nor filled. `remarks` says why.
     remarks: tuple[Remark, ...] = ()
     is_headword: bool = False  # The cell is that of a missing lemma.
+    confidence: float | None = None  # of a form of ours, if the table has it
+    rejected: tuple[str, ...] = ()  # guesses that the user has cleared
+
+    @property
+    def origin(self) -> Origin:
+        """Whose form the cell holds, in a table that was read to be learned or filled."""
+        if not self.guessed:
+            return Origin.GIVEN
+        return Origin.UNSURE if self.set_aside else Origin.ACCEPTED if self.form else Origin.GUESS
 
     @property
     def key(self) -> tuple[str, Tags]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 
 class Record(NamedTuple):
@@ -11,6 +12,7 @@ class Record(NamedTuple):
     line: int
     cells: list[str]
     text: str = ""  # As it stands in a text file, with its line ending.
+    listed: str = ""  # its cell of the column `guessed`, which is not among `cells`
 
     def cell(self, column: int | None) -> str:
         """The cell in a column, which is empty past the end, or for no column."""
@@ -26,6 +28,9 @@ class Record(NamedTuple):
             return self
         cells = [Merged(clean(c)) if isinstance(c, Merged) else clean(c) for c in self.cells]
         return Record(self.line, cells)
+
+
+Change = tuple[Record, list[str]]  # A record and its new cells, of which ours are `Written`.
 
 
 class Converted(str):
@@ -52,10 +57,35 @@ class Number(Written):
     """A confidence that we write, which a workbook stores as a number."""
 
 
-class Guess(Written):
-    """A cell that holds a guess of ours. A workbook marks it, and a text file's record lists it."""
+class Ours(Written):
+    """A cell that has an entry in the column `guessed`, or is to get one."""
 
-    confidence = 0.0
+    confidence: float | None
+    rejected: tuple[str, ...]  # earlier guesses, which the user has cleared
+
+    def __new__(
+        cls, text: str, confidence: float | None = None, rejected: Iterable[str] = ()
+    ) -> Self:
+        cell = super().__new__(cls, text)
+        cell.confidence, cell.rejected = confidence, tuple(dict.fromkeys(rejected))
+        return cell
+
+
+class Accepted(Ours):
+    """A guess that is learned."""
+
+
+class Unsure(Ours):
+    """A form that may be a guess or the user's, after some edit."""
+
+
+class Cleared(Ours):
+    """A gap whose guesses were rejected."""
+
+
+class Guess(Ours):
+    """A guess, which is a gap when it is read."""
+
     runners_up: tuple[tuple[str, float], ...] = ()
     reason = ""
 

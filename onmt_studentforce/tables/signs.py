@@ -25,6 +25,11 @@ def is_mark(cell: str) -> bool:
     return bool(_MARK.fullmatch(cell))
 
 
+def is_unknown(cell: str) -> bool:
+    """Whether a cell is blank, or a sign for a form that is not known."""
+    return bool(NOT_KNOWN.fullmatch(cell.strip() or "?"))
+
+
 def is_sign(cell: str, lemma: str, letters: str, certain: bool) -> bool:
     """Whether the cell only says that there is no form, or that none is known.
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from onmt_studentforce.data.rows import Notation, Remark, RemarkKind, Row
+from onmt_studentforce.data.rows import Notation, Origin, Remark, RemarkKind, Row
 from onmt_studentforce.data.tag_order import keep_apart
 from onmt_studentforce.data.tags import parse_tags, value_of
 from onmt_studentforce.support.errors import InputError, NeedsOption
@@ -15,13 +15,25 @@ from onmt_studentforce.support.files import ANYONE, Readers
 from onmt_studentforce.support.limits import MAX_ROWS
 from onmt_studentforce.support.process import collection_paused
 from onmt_studentforce.tables.annotations import Annotations
-from onmt_studentforce.tables.cells import Guess, Record, clean, tidy
-from onmt_studentforce.tables.files.grid import Grid, Source, open_grid
-from onmt_studentforce.tables.files.guess_record import Place
+from onmt_studentforce.tables.cells import (
+    Accepted,
+    Cleared,
+    Guess,
+    Ours,
+    Record,
+    Unsure,
+    clean,
+    tidy,
+)
+from onmt_studentforce.tables.files.grid import Grid, GuessColumn, Source, open_grid
 from onmt_studentforce.tables.files.lexicon import Lexicon
 from onmt_studentforce.tables.files.text import SAMPLE
 from onmt_studentforce.tables.formats import FORMATS
 from onmt_studentforce.tables.formats.format import Format, NoWord
+from onmt_studentforce.tables.guesses.column import FORM, LEMMA, labelled, set_apart
+from onmt_studentforce.tables.guesses.entries import HEADINGS
+from onmt_studentforce.tables.guesses.placing import Placing
+from onmt_studentforce.tables.guesses.record import GuessRecord
 from onmt_studentforce.tables.layout.arrangements import rearranged
 from onmt_studentforce.tables.layout.comments import Comments
 from onmt_studentforce.tables.layout.headers import TITLE_ROWS
@@ -30,7 +42,7 @@ from onmt_studentforce.tables.reading import Purpose, Reading, ReadOptions, Role
 from onmt_studentforce.tables.signs import SEPARATORS, find_letters, looks_spaced
 
 MOST_REMARKS = 50  # that are shown
-_SET_ASIDE = RemarkKind.PLACEHOLDER, RemarkKind.DOUBTED
+_SET_ASIDE = RemarkKind.PLACEHOLDER, RemarkKind.DOUBTED, RemarkKind.UNCONFIRMED, RemarkKind.UNSURE
 _PLAIN_ROLES = {Role.LEMMA, Role.FORM, Role.TAGS}
 _GLANCE = 50_000  # cells that show whether a table is too large
 Remarks = dict[Remark, list[int]]  # each with its lines
@@ -115,7 +127,7 @@ class TableStream:
 
     def __init__(self, grid: Grid, options: ReadOptions, whole: bool = True) -> None:
         """With `whole`, all rows decide the layout and have a limit. Else the first decide."""
-        grid = rearranged(grid, options)
+        is_marked, grid = bool(grid.guessed), rearranged(set_apart(grid), options)
         self.grid, self.name, self._options = grid, grid.name, options
         self._comments = Comments(grid, options)
         self._records: list[Record] | None = None
@@ -129,11 +141,73 @@ class TableStream:
         self.header, self.remarks = layout.header, Remarks()
         self._notes = (*grid.notes, *layout.notes, *self._format.reading.notes)
         self._confidence = self._format.reading.first(Role.CONFIDENCE)
-        self._guesses: set[Place] = set()
         self._annotations: Annotations | None = None
         self.reading = self._study(self._format.reading)
+        if grid.guessed and not grid.view:
+            self.width = max(self.width, grid.guessed.place + 1)
+        if grid.guessed and not is_marked:
+            self._mark_listed(grid.guessed)
         if grid.record:
-            self._guesses = grid.record.locate(self._recordable_rows())
+            self._mark_recorded(grid.record)
+
+    def _mark_recorded(self, record: GuessRecord) -> None:
+        found = record.locate(list(self._recordable_rows()), self.name)
+        lines = {line for line, _ in found}
+
+        def marked(record: Record) -> Record:
+            cells = record.cells + [""] * (self.width - len(record.cells))
+            new = [found.get((record.line, i), cell) for i, cell in enumerate(cells)]
+            return record._replace(cells=new)
+
+        records = [marked(x) if x.line in lines else x for x in self._all_records()]
+        self._regrid(replace(self.grid, records=lambda: records))
+
+    def _mark_listed(self, column: GuessColumn) -> None:
+        column, source = self._named(column), self.grid.view.source if self.grid.view else self.grid
+        first = 0 if self.grid.view else self._format.layout.data[0].line
+        placing = Placing(source.records(), column.labels, self.name)
+        placing.refuse_if_shifted(source.records())
+        grid = self.grid.mapped(lambda x: placing.marked(x) if x.line >= first else x)
+        self._regrid(replace(grid, guessed=column))
+
+    def _regrid(self, grid: Grid) -> None:
+        """Go on with a grid that has the same cells, and ours marked."""
+        self.grid, self._records = grid, self._records and list(grid.records())
+        self._format = type(self._format)(self._format.layout, grid, self._options)
+        self._found.clear()
+
+    def _named(self, column: GuessColumn) -> GuessColumn:
+        """The column of guesses, with the labels of the columns that may hold one."""
+        if view := self.grid.view:
+            width = max(len(record.cells) for record in view.source.records())
+            headings = {i: view.header.cell(i) for i in range(1, width)}
+            line: int | None = view.header.line
+        else:
+            columns, line = self.reading.columns, max(self.reading.header, default=None)
+            is_wide, is_named = bool(self.reading.find(Role.CELL)), line is not None
+            headings = {i: LEMMA for i in self.reading.find(Role.LEMMA) if is_wide}
+            for i, (role, name) in enumerate(columns):
+                if role is Role.FORM:
+                    headings[i] = name if is_named and name else FORM
+                elif role in (Role.CELL, Role.UNUSED):
+                    headings[i] = name
+        headings.pop(column.place, None)
+        return column._replace(labels=labelled(headings), line=line)
+
+    def listing_guesses(self) -> Grid:
+        """The grid to write the table by, if it is to have the column `guessed`."""
+        if self.grid.guessed or not self._format.takes_columns:
+            return self.grid
+        if view := self.grid.view:
+            records, names = list(view.source.records()), view.header.cells
+        else:
+            names = [column.name for column in self.reading.columns]
+            sound = (r for r, rows in self if rows and not rows[0].remark(RemarkKind.FAULT))
+            used = [name for role, name in self.reading.columns if role is not Role.UNUSED]
+            records = [*self.header, *sound, Record(0, used)]
+        place = max(len(record.cells) for record in records)
+        heading = HEADINGS[HEADINGS[0] in map(str.casefold, names)]
+        return replace(self.grid, guessed=self._named(GuessColumn(place, heading=heading)))
 
     def _all_records(self) -> Iterable[Record]:
         return self._records or self.grid.records()
@@ -234,9 +308,8 @@ class TableStream:
         remarks: dict[Remark, dict[int, None]] = defaultdict(dict)
         faults: list[tuple[int, BadRow]] = []
         counts, width, size, nameless = Counter[str](), self.width, 0, 0
+        is_scored = self._options.purpose is Purpose.PREDICTED
         for record in self._all_records():
-            if self._guesses:
-                record = self._marked(record)
             try:
                 rows = self._rows(record, faults)
             except NoWord as reason:
@@ -244,8 +317,8 @@ class TableStream:
                     skipped[str(reason)].append(record.line)
                 rows = []
             for row in rows:
-                if row.remarks or row.variants or not row.form:
-                    counts[_tally(row)] += 1
+                if row.remarks or row.variants or row.guessed or not row.form:
+                    counts[_tally(row._replace(guessed=False) if is_scored else row)] += 1
                     nameless += row.lacks_lemma
                     for remark in row.remarks:
                         remarks[remark][row.line] = None
@@ -256,14 +329,6 @@ class TableStream:
         self._refuse_many_faults(faults, size, nameless, remarks)
         self.width, self.remarks = width, {remark: list(at) for remark, at in remarks.items()}
         self.reading = replace(self.reading, skipped=dict(skipped), notes=self._all_notes(counts))
-
-    def _marked(self, record: Record) -> Record:
-        """The record, with our guesses marked as a workbook's are."""
-        cells = [
-            Guess(cell) if (record.line, i) in self._guesses else cell
-            for i, cell in enumerate(record.cells)
-        ]
-        return record._replace(cells=cells)
 
     def _rows(self, record: Record, faults: list[tuple[int, BadRow]]) -> list[Row]:
         """The record's rows. A bad one is set aside, and its cause is added to `faults`."""
@@ -287,27 +352,29 @@ class TableStream:
         return rows
 
     def _row(self, slot: Slot, record: Record) -> Row:
-        purpose, cell = self._options.purpose, slot.form
-        is_guess = isinstance(record.cell(slot.column), Guess)
+        purpose, cell, mark = self._options.purpose, slot.form, record.cell(slot.column)
+        doubt = Remark(RemarkKind.UNSURE, clean(cell)) if isinstance(mark, Unsure) else None
         # Where guesses are marked, a confidence beside any other form is left over from one.
         is_scored = self._confidence is not None and not self.grid.marks_guesses
-        is_unconfirmed = is_scored and bool(record.cell(self._confidence).strip() and cell.strip())
+        if is_scored and record.cell(self._confidence).strip() and cell.strip():
+            doubt = Remark(RemarkKind.UNCONFIRMED)
         if purpose is Purpose.PREDICTED:
             pass
-        elif is_guess:
+        elif doubt:
+            slot = slot._replace(form="", remarks=(*slot.remarks, doubt))
+        elif isinstance(mark, Guess):
             slot = slot._replace(form="")
-        elif is_unconfirmed:
-            slot = slot._replace(form="", remarks=(*slot.remarks, Remark(RemarkKind.UNCONFIRMED)))
-        elif self._annotations:
+        elif self._annotations and not isinstance(mark, Accepted):
             slot = self._annotations.apply(slot)
         is_strict = purpose in (Purpose.LEARN, Purpose.GOLD)
         row = parse_row(slot, record.line, self.reading.notation, is_strict)
-        if is_guess or is_unconfirmed or row.remarks:
-            set_aside = any(map(row.remark, (*_SET_ASIDE, RemarkKind.UNCONFIRMED)))
-            written = row.written_form if is_guess else tidy(cell)
-            guessed = is_guess or is_unconfirmed
-            return row._replace(guessed=guessed, set_aside=set_aside, written_form=written)
-        return row
+        if isinstance(mark, Ours):
+            row = row._replace(confidence=mark.confidence, rejected=mark.rejected)
+        elif not doubt and not row.remarks:
+            return row
+        guessed = bool(doubt) or isinstance(mark, Ours) and not isinstance(mark, Cleared)
+        set_aside = any(map(row.remark, _SET_ASIDE))
+        return row._replace(guessed=guessed, set_aside=set_aside, written_form=tidy(cell))
 
     def _reason_to_skip(self, record: Record) -> str:
         if record.line in self.reading.header:
@@ -376,6 +443,8 @@ def _tally(row: Row) -> str:
     """What a reading's notes count this row as, if anything."""
     if row.is_gap:
         return "hold a guess of ours, and are gaps" if row.guessed else "lack their form"
+    if row.origin is Origin.ACCEPTED:
+        return "hold a guess that is accepted"
     if row.absent:
         return "say that no form exists"
     return "list several forms" if row.variants else ""

@@ -13,9 +13,11 @@ from toy import BIN, shorten, write_table
 from onmt_studentforce import InputError, Prediction, check, fill, load, train
 from onmt_studentforce.commands.filling.asking import most_worth_asking
 from onmt_studentforce.data.corpora.form_pairs import FormPairs
+from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.model.paradigms.analogy import LEMMA, Analogies, Analogy, find_patterns
 from onmt_studentforce.model.paradigms.vote import of_analogy, of_networks, vote
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.tables.table import read_table
 
 HEADER = ["noun", "gloss", "one", "many", "of many", "to many"]
@@ -69,10 +71,10 @@ def test_a_workbook_is_filled_and_its_guesses_come_back_as_gaps(cli, tmp_path):
     assert log.partition("a speaker for:\n")[2].count("? (") == 10
     book = openpyxl.load_workbook(output)
     rows = list(book.active.iter_rows(min_row=2))
-    assert [[cell.value for cell in row] for row in rows[:-1]] == SHEET
-    assert [cell.value for cell in rows[-1][3:]] == ["-", "—", "#DEF#"]
+    assert [[cell.value for cell in row[:-1]] for row in rows[:-1]] == SHEET
+    assert [cell.value for cell in rows[-1][3:-1]] == ["-", "—", "#DEF#"]
     for row, given in zip(rows, GAPS, strict=False):
-        for cell, text in zip(row, given, strict=True):
+        for cell, text in zip(row[:-1], given, strict=True):
             assert bool(cell.comment) == (cell.fill.patternType == "solid") == (not text)
     assert len(list(csv.DictReader(listed.open(encoding="utf-8")))) == 18
     assert cli("fill", source, "-o", output)[0] == 1
@@ -102,9 +104,9 @@ def test_a_killed_fill_resumes(tmp_path):
     time.sleep(0.3)  # The workers notice.
     assert not output.exists()
     done = subprocess.run(command, capture_output=True, text=True)
-    assert "\nResuming" in done.stderr and "recorded in" in done.stderr
-    assert output.read_bytes() == write_table(tmp_path / "whole", [HEADER, *SHEET]).read_bytes()
-    assert sorted(os.listdir(tmp_path)) == ["out.tsv", "out.tsv.guesses", "t.tsv", "whole"]
+    assert "\nResuming" in done.stderr and "listed line by line" in done.stderr
+    assert [line.split("\t")[:-1] for line in output.read_text().splitlines()] == [HEADER, *SHEET]
+    assert sorted(os.listdir(tmp_path)) == ["out.tsv", "t.tsv"]
 
 
 def test_check_lists_typos_and_swaps_and_no_other_word(cli, tmp_path):
@@ -179,4 +181,5 @@ def test_the_questions_for_a_speaker_are_doubtful_and_spread_over_words():
         for i in range(30)
         for k in range(12)
     ]
-    assert sorted(cell.lemma for cell in most_worth_asking(cells)) == [f"w{i}" for i in range(10)]
+    asked = most_worth_asking([Result(Row(cell.lemma, "", ()), cell, (), None) for cell in cells])
+    assert sorted(cell.lemma for cell in asked) == [f"w{i}" for i in range(10)]

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-import zipfile
+from collections import Counter
 
 import openpyxl
 import pytest
@@ -14,6 +14,7 @@ from onmt_studentforce.commands.checking.causes import with_common_causes
 from onmt_studentforce.commands.checking.suspects import Found, Suspect
 from onmt_studentforce.commands.filling.classes import find_classes
 from onmt_studentforce.config.training_options import TrainingOptions
+from onmt_studentforce.data.rows import Origin
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.tables.table import read_table
 
@@ -131,7 +132,10 @@ def test_an_accepted_guess_gets_its_own_shade_back(again, tmp_path, through):
     sheet = (book := openpyxl.load_workbook(path)).active
     assert "Why: like " in sheet["H3"].comment.text and "To accept" in sheet["H3"].comment.text
     assert shade(sheet["H3"]) not in (GREEN, None)
-    sheet["H3"].comment = sheet["I3"].comment = None
+    assert (
+        sheet["L3"].value.startswith("nom pl: undae (") and "gen pl: undarum" in sheet["L3"].value
+    )
+    sheet["L3"] = None
     sheet["J3"] = "undabus"
     book.save(path)
     if through == "soffice":
@@ -161,12 +165,33 @@ def test_an_accepted_guess_gets_its_own_shade_back(again, tmp_path, through):
     assert [cell.coordinate for cell in marked] == ["A2", "H3"]
 
 
-def test_accepted_guesses_are_not_recorded(first, again, tmp_path):
+def test_accepted_guesses_are_learned_and_stay_ours(first, again, tmp_path):
     level = sorted(p.confidence for p in first[1].predictions)[9] + 1e-9
     fill(NOUNS, tmp_path / "out.csv", accept=level, **again)
-    assert sum(row.is_gap for row in read_table(tmp_path / "out.csv").rows) == 10
+    origins = Counter(row.origin for row in read_table(tmp_path / "out.csv").rows)
+    assert (origins[Origin.GUESS], origins[Origin.ACCEPTED]) == (10, len(first[1].predictions) - 10)
     with pytest.raises(InputError, match="from 0 to 1"):
         fill(NOUNS, accept=95)
+
+
+def test_a_cleared_guess_is_not_offered_again(again, tmp_path):
+    events, path, offered = [], tmp_path / "out.csv", []
+    fill(NOUNS, path, progress=events.append, **again)
+    assert "It holds the table's words" in str(events[-1])
+    for _ in range(2):
+        rows = csv_rows(path)
+        offered.append(rows[2][7])
+        rows[2][7] = ""
+        fill(rows, path, overwrite=True, **again)
+    (row,) = (row for row in read_table(path).rows if row.rejected)
+    assert {*row.rejected} == {*offered} - {""} and offered[0] == "undae"
+    assert row.written_form not in row.rejected
+
+
+def test_a_column_that_no_word_has_is_one_question():
+    asked = fill(CASES / "ask-list.csv", **QUICK).to_ask
+    assert [(cell.lemma, cell.tags) for cell in asked[2:]] == [("katii", "imp 1sg")]
+    assert {cell.lemma for cell in asked[:2]} == {"zoo"}
 
 
 def test_check_marks_a_copy(tmp_path):
@@ -208,7 +233,7 @@ def test_words_across_the_top(again, tmp_path, suffix):
         **again,
     )
     sheet = openpyxl.load_workbook(output).active.values if suffix == ".xlsx" else csv_rows(output)
-    assert [list(column) for column in zip(*sheet, strict=True)] == COMPLETE
+    assert [list(column) for column in zip(*sheet, strict=True)][:-1] == COMPLETE
     gaps = [[row.key for row in read_table(x).rows if row.is_gap] for x in (output, NOUNS)]
     assert gaps[0] == gaps[1]
 
@@ -219,7 +244,7 @@ def test_a_table_for_each_word(tmp_path):
     rows = csv_rows(tmp_path / "out.csv")
     assert len(rows) == len(csv_rows(source))
     for i, (lemma, _, _, *forms) in enumerate(COMPLETE[1:]):
-        assert rows[6 * i] == [lemma, "sg", "pl"]
+        assert rows[6 * i][:3] == [lemma, "sg", "pl"]
         assert [row[k] for k in (1, 2) for row in rows[6 * i + 1 : 6 * i + 5]] == forms
     assert sum(row.guessed for row in read_table(tmp_path / "out.csv").rows) > 20
 
@@ -247,27 +272,3 @@ def test_new_words_come_back_as_rows_of_the_sheet(first, cli):
     ]
     cells = load(first[0] / "model").paradigm("annus", "gender=m")
     assert [cell.tags.partition(";")[2] for cell in cells] == COMPLETE[0][3:]
-
-
-def test_an_opendocument_sheet_is_read(tmp_path):
-    names = " ".join(
-        f'xmlns:{x}="urn:oasis:names:tc:opendocument:xmlns:{x}:1.0"'
-        for x in ("office", "table", "text")
-    )
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-
-    def save(rows):
-        body = "".join(
-            f"<table:table-row>{''.join(map(cell.format, x))}</table:table-row>" for x in rows
-        )
-        with zipfile.ZipFile(tmp_path / "t.ods", "w") as file:
-            file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-            file.writestr("META-INF/manifest.xml", "<manifest/>")
-            body = f'<table:table table:name="Nouns">{body}</table:table>'
-            body = f"<office:body><office:spreadsheet>{body}</office:spreadsheet></office:body>"
-            file.writestr("content.xml", f"<office:document {names}>{body}</office:document>")
-        return tmp_path / "t.ods"
-
-    assert read_table(save(csv_rows(NOUNS))).rows == read_table(NOUNS).rows
-    with pytest.raises(InputError, match="has our guesses"):
-        read_table(save([*COMPLETE, ["Guessed by studentforce: x (90%)"]]))

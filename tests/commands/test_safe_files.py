@@ -98,7 +98,7 @@ def test_fill_writes_from_what_it_read_and_spares_an_edit(briefly, tmp_path):
     table, output = write_table(tmp_path / "t.tsv", GAPS), tmp_path / "out.tsv"
     edit = on_start(lambda: write_table(table, [(c, a, b) for a, b, c in GAPS[::-1]]))
     sf.fill(table, output, effort="quick", progress=edit)
-    assert [line.split("\t")[::2] for line in output.read_text().splitlines()] == [
+    assert [line.split("\t")[:3:2] for line in output.read_text().splitlines()] == [
         [*r[::2]] for r in GAPS
     ]
     edited = table.read_bytes()

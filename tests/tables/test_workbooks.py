@@ -172,9 +172,7 @@ def test_no_cell_is_lost_or_changed(tmp_path_factory, pairs, first, second):
 
 
 def guess_of(form):
-    guess = Guess(form)
-    guess.confidence = 0.5
-    return guess
+    return Guess(form, 0.5)
 
 
 def test_a_note_takes_no_buttons_id_and_the_users_keeps_its_font(tmp_path):

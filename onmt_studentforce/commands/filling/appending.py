@@ -15,7 +15,7 @@ from onmt_studentforce.support.events import Listener, Notice, list_lines
 from onmt_studentforce.support.files import Destination, Readers
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.files.grid import open_grid
-from onmt_studentforce.tables.files.guess_record import GuessRecord, Recorded, write_record
+from onmt_studentforce.tables.guesses.record import GuessRecord, Recorded, record_path, recording
 from onmt_studentforce.tables.reading import Purpose, ReadOptions
 from onmt_studentforce.tables.table import Table, TableStream
 
@@ -64,11 +64,12 @@ def append_entries(
         raise InputError(
             f"{lexicon.path}: {encoding} has no {error.object[error.start]!r}"
         ) from None
-    with lexicon.open(readers) as file:
+    listed = {record.line for record, _ in stream if record.listed}
+    kept = (row for row in old.rows if row.guessed and row.line not in listed)
+    earlier, path = [Recorded.of(row, row.written_form) for row in kept], record_path(lexicon.path)
+    with recording(lexicon.path, readers) as write_record, lexicon.open(readers) as file:
         file.write(content)
-    earlier = [Recorded.of(row, row.written_form) for row in old.rows if row.guessed]
-    record = GuessRecord(earlier + recorded, len(old.rows) + len(lines))
-    path = write_record(lexicon.path, record, readers)
+        write_record(GuessRecord(earlier + recorded, len(old.rows) + len(lines)))
     listen(Notice(f"Added {len(lines)} entries to {lexicon.path}. {path} records them as guesses."))
 
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from onmt_studentforce.commands.filling.added_columns import AddedColumns
 from onmt_studentforce.commands.filling.entries import Entries
@@ -13,16 +13,27 @@ from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.inflector import Context, Inflector
 from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import Readers, fingerprint
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.iterate import chunks
-from onmt_studentforce.tables.cells import Guess, Merged, Number, Record, Written
-from onmt_studentforce.tables.files.guess_record import GuessRecord, Recorded, write_record
-from onmt_studentforce.tables.files.output import Change, write_rows, write_table
+from onmt_studentforce.support.limits import MAX_N_BEST
+from onmt_studentforce.tables.cells import (
+    Accepted,
+    Change,
+    Cleared,
+    Guess,
+    Merged,
+    Number,
+    Record,
+    Written,
+)
+from onmt_studentforce.tables.files.output import write_rows, write_table
+from onmt_studentforce.tables.guesses.entries import spelled
+from onmt_studentforce.tables.guesses.record import GuessRecord, Recorded, record_path, recording
 from onmt_studentforce.tables.layout.ours import our_headings
 from onmt_studentforce.tables.reading import Role
 from onmt_studentforce.tables.table import TableStream
@@ -39,7 +50,8 @@ class FillOptions:
     all: bool = False  # Given forms are predicted anew.
     confidence: bool = False
     n_best: int | None = None
-    accept: float = math.inf  # A guess with this confidence is written as the user's own form.
+    accept: float = math.inf  # A guess with this confidence is marked as accepted.
+    lists: bool = False  # The table gets the column `guessed`, if it lacks it.
     prints: bool = False  # With no output file, the table goes to standard output.
 
 
@@ -75,7 +87,7 @@ class Filler:
         self._n_best = max(self._columns.n_best, options.n_best or (SHOWN if shows_more else 1))
         self._kept: list[Result] | None = None
         self._record = GuessRecord([], 0)
-        self._record_path: Path | None = None
+        self._grid = table.listing_guesses() if options.lists else table.grid
         self._last_entry = ""
 
     def _noting_gaps(self) -> Iterator[Row]:
@@ -101,7 +113,7 @@ class Filler:
             keep: Whether to return the results, which takes memory.
         """
         table, outputs = self._table, self._outputs
-        grid = replace(table.grid, readers=table.grid.readers & readers)
+        grid = replace(self._grid, readers=table.grid.readers & readers)
         self._kept = [] if keep or outputs.guesses else None
         self._doubts = DoubtLog(table.name, leaves_out=bool(self._entries))
         if self._entries and grid.dialect and not table.reading.lexicon:  # It is a list of words.
@@ -109,12 +121,14 @@ class Filler:
         has_changed = False
         if outputs.source and outputs.source.is_file():
             has_changed = fingerprint(outputs.source) != hashlib.sha256(grid.content).digest()
-        if outputs.table or self.options.prints:
-            write_table(grid, self._changes(), outputs.table, encoding, same_rows)
-        else:
-            list(self._changes())
-        if self._needs_record and outputs.table:
-            self._record_path = write_record(outputs.table.path, self._record, grid.readers)
+        with ExitStack() as writing:
+            before_the_end = None
+            if self._is_text_file and outputs.table:  # Any old record goes with the old table.
+                before_the_end = writing.enter_context(recording(outputs.table.path, grid.readers))
+            if outputs.table or self.options.prints:
+                write_table(grid, self._changes(before_the_end), outputs.table, encoding, same_rows)
+            else:
+                list(self._changes(None))
         if outputs.guesses:
             write_rows(self._listed(self._kept or []), outputs.guesses, grid.readers)
         self._doubts.report(listen)
@@ -126,26 +140,33 @@ class Filler:
 
     def report_marks(self, listen: Listener) -> None:
         """Say how the guesses in the output can be told from the user's forms."""
-        if not self._outputs.table or not (self._record_path or self._outputs.is_workbook):
+        if not self._outputs.table:
             return
-        path = self._outputs.table.path
-        where = f"shaded in {path}"
-        if self._record_path:
-            where = f"recorded in {self._record_path}: keep it beside {path.name}"
-        listen(Notice(f"The guesses are {where}. Correct any; the rest are gaps when it is read."))
+        path, rest = self._outputs.table.path, "Correct any; the rest are gaps when it is read."
+        if self._grid.guessed:
+            shaded = " and shaded" * self._outputs.is_workbook
+            where = f"listed line by line{shaded} in {path}"
+            rest = "Correct any, clear it to get another, or delete its entry to accept it."
+        elif self._record.guesses:
+            where = f"recorded in {record_path(path)}: keep it beside {path.name}"
+        elif self._outputs.is_workbook:
+            where = f"shaded in {path}"
+        else:
+            return
+        listen(Notice(f"The guesses are {where}. {rest}"))
 
     @property
-    def _needs_record(self) -> bool:
+    def _is_text_file(self) -> bool:
         output = self._outputs.table
         return bool(output and not output.is_stream and not self._outputs.is_workbook)
 
-    def _changes(self) -> Iterator[Change]:
-        size, needs_record = 0, self._needs_record
+    def _changes(self, write_record: Callable[[GuessRecord], None] | None) -> Iterator[Change]:
+        size, needs_record = 0, write_record and not self._grid.guessed
         for chunk in chunks(self._table, CHUNK):
             wanted = [list(filter(self._is_wanted, rows)) for _, rows in chunk]
             asked = [row for rows in wanted for row in rows]
             found = iter(
-                self._model.results(asked, self._n_best, self.options.guess, self._context)
+                offers(self._model, asked, self._n_best, self.options.guess, self._context)
             )
             for (record, rows), own in zip(chunk, wanted, strict=True):
                 results = [self._vetted(record, next(found)) for _ in own]
@@ -161,6 +182,8 @@ class Filler:
                 else:
                     yield record, self._cells(record, rows, results)
         self._record = self._record._replace(size=size)
+        if write_record:
+            write_record(self._record)
 
     def _is_wanted(self, row: Row) -> bool:
         return row.is_gap or self.options.all and bool(row.form or row.guessed)
@@ -197,7 +220,11 @@ class Filler:
             return []
         if not results[0].prediction.form and is_lexicon and not had_phones:
             return [(record, record.cells)]  # The user's own line still waits for its phones.
-        records = (Record(row.line, [], text) for text in entries.lines(results[0]))
+        ranked = zip(entries.ranked(results[0]), entries.lines(results[0]), strict=True)
+        records = []
+        for (form, confidence), text in ranked:
+            cells = [row.written_lemma, self._cell(row, Prediction("", form, "", confidence))]
+            records.append(Record(row.line, cells[:: -1 if entries.spells else 1], text))
         return [(entry, entry.cells) for entry in records]
 
     def _cells(self, record: Record, rows: Sequence[Row], results: Sequence[Result]) -> list[str]:
@@ -211,15 +238,18 @@ class Filler:
                 continue
             rest = _ranked(prediction)[1:] + [Written("")] * len(ours)
             new |= dict(zip(ours, rest, strict=False))
-            if prediction.form and prediction.confidence >= self.options.accept:
-                new[column] = Written(prediction.form)
-            elif prediction.form:
-                new[column] = guess = Guess(prediction.form)
-                guess.reason = prediction.reason
-                guess.confidence, guess.runners_up = prediction.confidence, prediction.alternatives
+            if prediction.form:
+                new[column] = self._cell(row, prediction)
             elif row.form or row.guessed:  # Else a sign such as ? stays.
-                new[column] = Written("")
+                new[column] = Cleared("", None, row.rejected)
         return self._columns.apply(record, new) if new else record.cells
+
+    def _cell(self, row: Row, prediction: Prediction) -> str:
+        if prediction.confidence >= self.options.accept:
+            return Accepted(prediction.form, prediction.confidence, row.rejected)
+        guess = Guess(prediction.form, prediction.confidence, row.rejected)
+        guess.reason, guess.runners_up = prediction.reason, prediction.alternatives
+        return guess
 
     def _listed(self, results: Sequence[Result]) -> list[list[str]]:
         """The table of `guesses`, with the least certain first."""
@@ -230,6 +260,33 @@ class Filler:
             line, _ = self._table.grid.place(row.line, self._column(row))
             rows.append([row.written_lemma, row.written_tags, *cells, str(line), prediction.reason])
         return rows
+
+
+def offers(
+    model: Inflector, rows: Sequence[Row], n_best: int, guess: bool, context: Context
+) -> list[Result]:
+    """The model's results for these rows, without any form that the user has rejected."""
+    plain = iter(model.results([row for row in rows if not row.rejected], n_best, guess, context))
+    again = [row for row in rows if row.rejected]
+    more = min(n_best + max((len(row.rejected) for row in again), default=0), MAX_N_BEST)
+    others = iter(model.results(again, more, guess, context) if again else [])
+    return [_unrejected(next(others), n_best) if row.rejected else next(plain) for row in rows]
+
+
+def _unrejected(result: Result, n_best: int) -> Result:
+    old, rejected = result.prediction, {*map(spelled, result.row.rejected)}
+    ranked = (old.form, old.confidence), *old.alternatives
+    left = [(form, chance) for form, chance in ranked if chance and spelled(form) not in rejected]
+    if not old.form:
+        return result
+    if not left:
+        return result.refused(Doubt(DoubtKind.BAD_ROW, "each form that we find has been rejected"))
+    (form, confidence), *others = left[:n_best]
+    reason = (
+        old.reason if form == old.form else f"the next best after {old.form}, which was cleared"
+    )
+    new = replace(old, form=form, confidence=confidence, alternatives=tuple(others), reason=reason)
+    return result._replace(prediction=new)
 
 
 def _ranked(prediction: Prediction) -> list[str]:

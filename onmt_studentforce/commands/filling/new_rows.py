@@ -43,5 +43,7 @@ def as_sheet(model: Inflector, table: TableStream, options: ReadOptions) -> Tabl
                 Record(record.line, [*map(record.cell, sources + others)]) if rows else record
             )
     roles = nameable([column.role for column in columns]) + [Role.UNUSED] * len(others)
-    grid = replace(table.grid, records=lambda: records, most_records=len(records), record=None)
+    grid = replace(
+        table.grid, records=lambda: records, most_records=len(records), record=None, guessed=None
+    )
     return TableStream(grid, replace(options, columns=roles), whole=False)

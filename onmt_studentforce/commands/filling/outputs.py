@@ -12,8 +12,8 @@ from onmt_studentforce.support.files import AnyPath, Destination
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.cells import Guess, Merged
 from onmt_studentforce.tables.files.grid import Source, is_workbook
-from onmt_studentforce.tables.files.guess_record import record_path
 from onmt_studentforce.tables.files.output import check_kind, edited_workbook
+from onmt_studentforce.tables.guesses.record import record_path
 from onmt_studentforce.tables.table import TableStream
 
 
@@ -74,8 +74,11 @@ class Outputs(NamedTuple):
                     f"use {option('output')}, or for a lexicon {option('append')}"
                 )
 
-    def rehearse(self, table: TableStream) -> None:
-        """Refuse a workbook that cannot take guesses, by writing stand-ins into a copy of it."""
+    def rehearse(self, table: TableStream, lists: bool = False) -> None:
+        """Refuse a workbook that cannot take guesses, by writing stand-ins into a copy of it.
+
+        With `lists`, it is to get the column `guessed`.
+        """
         if self.table:
             check_kind(table.grid, self.table.path)
         if not self.is_workbook:
@@ -87,4 +90,4 @@ class Outputs(NamedTuple):
                 if column is not None and not isinstance(cells[column], Merged):
                     cells[column] = Guess("?")
             changes.append((record, cells))
-        edited_workbook(table.grid, changes)
+        edited_workbook(table.listing_guesses() if lists else table.grid, changes)

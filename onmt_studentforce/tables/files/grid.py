@@ -14,7 +14,6 @@ from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.files import ANYONE, Readers
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.cells import Foreign, Record
-from onmt_studentforce.tables.files.guess_record import GuessRecord, read_record
 from onmt_studentforce.tables.files.lexicon import NOTE
 from onmt_studentforce.tables.files.text import (
     Dialect,
@@ -23,6 +22,7 @@ from onmt_studentforce.tables.files.text import (
     open_bytes,
     read_lines,
 )
+from onmt_studentforce.tables.guesses.record import GuessRecord, read_record
 from onmt_studentforce.tables.layout.evidence import alike, holds_tags, transpose
 from onmt_studentforce.tables.layout.headers import is_header
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role, parse_roles
@@ -39,6 +39,16 @@ class View(NamedTuple):
 
     source: "Grid"
     places: dict[tuple[int, int], tuple[int, int]]  # by the line and the column
+    header: Record  # the line of the file that names its columns
+
+
+class GuessColumn(NamedTuple):
+    """The column of a file that lists our guesses."""
+
+    place: int
+    labels: Mapping[int, str] = {}  # what its entries call the other columns
+    line: int | None = None  # of the header
+    heading: str = ""  # if the column is yet to be added
 
 
 @dataclass(frozen=True)
@@ -59,8 +69,30 @@ class Grid:
     content: bytes = b""  # of its file
     readers: Readers = ANYONE
     record: GuessRecord | None = None  # the one beside a text file
-    marks_guesses: bool = False  # It has such a record, or notes of ours.
+    has_notes: bool = False  # that mark guesses
+    guessed: GuessColumn | None = None
     view: View | None = None  # if its records are not those of its file
+
+    @property
+    def marks_guesses(self) -> bool:
+        """Whether our guesses can be told from its other forms."""
+        return bool(self.guessed or self.record or self.has_notes)
+
+    def mapped(self, change: Callable[[Record], Record]) -> "Grid":
+        """The grid with this change to each record of its file."""
+        if not self.view:
+            return replace(self, records=lambda: map(change, self.records()))
+        view = self.view._replace(source=self.view.source.mapped(change))
+        source, places = {record.line: record for record in view.source.records()}, view.places
+
+        def cell(record: Record, i: int) -> str:
+            place = places.get((record.line, i))
+            return source[place[0]].cell(place[1]) if place else record.cells[i]
+
+        records = [
+            Record(r.line, [cell(r, i) for i in range(len(r.cells))]) for r in self.records()
+        ]
+        return replace(self, records=lambda: records, view=view)
 
     @property
     def has_shades(self) -> bool:
@@ -102,7 +134,7 @@ def open_grid(source: Source, options: ReadOptions) -> Grid:
         )
     record = read_record(path) if str(path) != "-" else None
     grid = text_grid(content, name, options)
-    return replace(grid, readers=readers, record=record, marks_guesses=record is not None)
+    return replace(grid, readers=readers, record=record)
 
 
 def text_grid(content: bytes, name: str, options: ReadOptions) -> Grid:
@@ -162,7 +194,7 @@ def _open_sheet(content: bytes, name: str, options: ReadOptions, is_ods: bool) -
         package=book.package,
         sheet=sheet,
         notes=(f"Unused sheets: {_listed(others)}.",) if others else (),
-        marks_guesses=book.marks_guesses(sheet),
+        has_notes=book.marks_guesses(sheet),
     )
 
 

@@ -8,6 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from onmt_studentforce.tables.cells import Record
+from onmt_studentforce.tables.guesses.entries import read_entries
 from onmt_studentforce.tables.signs import looks_spaced
 
 NOTE = "It is a lexicon: a word, and then its phones. Probabilities and comments are unused."
@@ -124,7 +125,10 @@ def _is_word(entry: _Entry) -> bool:
 
 
 def lexicon_records(head: Sequence[str], lines: Iterable[str], layout: Lexicon) -> Iterator[Record]:
-    """A cell for the word, and one for its phones. `lines` begin with the `head`."""
+    """A cell for the word, and one for its phones and one for any entries of our guesses.
+
+    `lines` begin with the `head`.
+    """
     counts = Counter(phone for line in head for phone in _parse(line).phones.split())
     inventory = set(counts)
     for number, line in enumerate(lines, 1):
@@ -133,4 +137,6 @@ def lexicon_records(head: Sequence[str], lines: Iterable[str], layout: Lexicon) 
         if not word or number == 1 and is_prose:  # a comment or a title
             yield Record(number, [f"# {line.strip()}" if line.strip() else ""], line)
         else:
-            yield Record(number, [word, phones], line)
+            remark = _REMARK.search(line.rstrip())
+            ours = [remark[1].strip()] if remark and read_entries(remark[1])[0] else []
+            yield Record(number, [word, phones, *ours], line)

@@ -11,11 +11,19 @@ from typing import BinaryIO
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import ANYONE, Destination, Readers
-from onmt_studentforce.tables.cells import Escaped, Guess, Number, Record, Suspected, Written
-from onmt_studentforce.tables.files.grid import Grid, is_workbook
+from onmt_studentforce.tables.cells import (
+    Change,
+    Escaped,
+    Guess,
+    Number,
+    Ours,
+    Record,
+    Suspected,
+    Written,
+)
+from onmt_studentforce.tables.files.grid import Grid, View, is_workbook
 from onmt_studentforce.tables.files.text import BOM, Dialect, for_spreadsheet
-
-Change = tuple[Record, list[str]]  # A record and its new cells, of which ours are `Written`.
+from onmt_studentforce.tables.guesses.column import put_back
 
 
 def check_kind(grid: Grid | None, output: Path) -> None:
@@ -43,7 +51,6 @@ def write_table(
     same_rows: bool = True,
 ) -> None:
     """Write to `output`, or to standard output. With the `same_rows`, a workbook is edited."""
-    grid, changes = _in_its_file(grid, changes)
     if not output:
         _write_text(sys.stdout.buffer, changes, grid, grid.dialect or Dialect(), False, encoding)
         return
@@ -61,20 +68,26 @@ def write_table(
         _write_text(file, changes, grid, dialect, suffix == ".csv", encoding)
 
 
-def _in_its_file(grid: Grid, changes: Iterable[Change]) -> tuple[Grid, Iterable[Change]]:
-    """The changes to a rearranged grid, as changes to the records of its file."""
-    if not grid.view:
-        return grid, changes
-    records = {record.line: record for record in grid.view.source.records()}
+def _in_its_file(
+    grid: Grid, changes: Iterable[Change], as_lexicon: bool = False
+) -> Iterable[Change]:
+    """The changes to a grid, as changes to the records of its file."""
+    if grid.view:
+        changes = _turned_back(grid.view, changes)
+    return (put_back(grid, change, as_lexicon) for change in changes) if grid.guessed else changes
+
+
+def _turned_back(view: View, changes: Iterable[Change]) -> list[Change]:
+    records = {record.line: record for record in view.source.records()}
     changed: dict[int, list[str]] = {}
     for record, cells in changes:
         for i, text in enumerate(cells):
-            if text is not record.cell(i) and (place := grid.view.places.get((record.line, i))):
+            is_new = text is not record.cell(i) or isinstance(text, Ours)
+            if is_new and (place := view.places.get((record.line, i))):
                 own = changed.setdefault(place[0], list(records[place[0]].cells))
                 own += [""] * (place[1] + 1 - len(own))
                 own[place[1]] = text
-    source = replace(grid.view.source, readers=grid.readers)
-    return source, [(record, changed.get(line, record.cells)) for line, record in records.items()]
+    return [(record, changed.get(line, record.cells)) for line, record in records.items()]
 
 
 def write_verbatim(
@@ -93,23 +106,24 @@ def write_verbatim(
 def edited_workbook(grid: Grid, changes: list[Change], same_rows: bool = True) -> bytes:
     """The content of a workbook with these changes. The grid stays as it is."""
     from onmt_studentforce.tables.workbook.editing import NEW_SHEET, new_workbook, write_cells
-    from onmt_studentforce.tables.workbook.notes import guessed_forms
+    from onmt_studentforce.tables.workbook.notes import our_notes
     from onmt_studentforce.tables.workbook.sheets import readable
     from onmt_studentforce.tables.workbook.styles import has_shades
 
     cells, content = {}, io.BytesIO()
-    grid, moved = _in_its_file(grid, changes)
-    changes = list(moved)
+    changes = list(_in_its_file(grid, changes))
     with readable(grid.name):
         if grid.package and same_rows:
             package, sheet = grid.package.copy(), grid.sheet
-            marked = guessed_forms(package, package.sheet(sheet))
+            marked = {at for at, note in our_notes(package, package.sheet(sheet)).items() if note}
             for record, new in changes:
                 for i, text in enumerate(new):
                     old = record.cell(i)
                     is_ours = isinstance(text, Written) and text is not old and bool(text or old)
                     is_corrected = (record.line, i) in marked and not isinstance(text, Guess)
-                    if is_ours or is_corrected:
+                    # A guess whose note the user has typed over or deleted is shown anew.
+                    is_unshown = isinstance(text, Guess) and (record.line, i) not in marked
+                    if is_ours or is_corrected or is_unshown:
                         cells[record.line, i] = text
         else:
             package, sheet = new_workbook(new for _, new in changes), NEW_SHEET
@@ -120,7 +134,7 @@ def edited_workbook(grid: Grid, changes: list[Change], same_rows: bool = True) -
                     if isinstance(x, Guess | Number | Suspected)
                 }
         if cells or has_shades(package):
-            write_cells(package, sheet, cells)
+            write_cells(package, sheet, cells, is_listed=bool(grid.guessed))
         package.save(content)
     return content.getvalue()
 
@@ -144,7 +158,7 @@ def _write_text(
         )
 
     file.write(encode(BOM * dialect.bom))
-    for record, cells in changes:
+    for record, cells in _in_its_file(grid, changes, is_same and bool(dialect.lexicon)):
         is_kept = is_same and cells is record.cells and record.text
         text = record.text if is_kept else dialect.format(list(map(text_of, cells)))
         try:

@@ -17,6 +17,7 @@ from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.limits import MAX_LINE
 from onmt_studentforce.tables.cells import Escaped, Record
 from onmt_studentforce.tables.files.lexicon import Lexicon, find_lexicon, lexicon_records
+from onmt_studentforce.tables.guesses.entries import STATE
 
 BOM = "\ufeff"
 SAMPLE = 2000  # How many rows decide the separator, and the columns of a table that is streamed.
@@ -26,6 +27,7 @@ _LINES_IN_A_CELL = 50
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 _QUOTED = re.compile(r' *"((?:[^"]|"")*+)" *(?=[\t\r\n]|\Z)')
 _QUOTED_IN_CSV = re.compile(r'(?<=[,;|])"(?:[^"]|"")*+"(?=[,;|\r\n]|\Z)')
+_ENTRY_END = re.compile(f"{STATE}(?:; )?")
 _PLAIN = re.compile(r"[^\t\r\n]*")
 _RUNS = re.compile(r"'*(?:[=@\t\r]|[-+](?![-\d.,]*\Z))")  # A number or a dash is harmless.
 
@@ -110,6 +112,7 @@ def find_dialect(
     if entries and (lexicon := find_lexicon(head, entries)):
         dialect = Dialect(newline=newline, bom=bom, lexicon=lexicon)
         return dialect, lambda lines: lexicon_records(head, _without_bom(lines), lexicon)
+    filled = [_ENTRY_END.sub("", line) for line in filled]  # Their signs part no cells.
     fits = {
         candidate: _fit(head if candidate == "\t" else filled, candidate)
         for candidate in _DELIMITERS

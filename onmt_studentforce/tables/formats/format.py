@@ -19,6 +19,7 @@ class Format(ABC):
     """One table, in one format."""
 
     is_typed: ClassVar[bool] = True  # People type it, so a cell may hold a note or several forms.
+    takes_columns: ClassVar[bool] = True  # Its standard allows one more.
     tolerance: ClassVar[float] = 0.02  # the share of bad rows that is skipped, not refused
 
     def __init__(self, layout: Layout, grid: Grid, options: ReadOptions) -> None:

@@ -9,7 +9,7 @@ from typing import Self
 from rapidfuzz.distance import Indel
 
 from onmt_studentforce.data.rows import Remark, RemarkKind
-from onmt_studentforce.tables.cells import Guess, Record, clean
+from onmt_studentforce.tables.cells import Guess, Record, Unsure, clean
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.long import LongTable
 from onmt_studentforce.tables.layout.detection import Layout, named_layout
@@ -74,7 +74,7 @@ class Paralex(LongTable):
             entries.setdefault(lexeme, record.line)
             form = record.cell(self._form)
             if not NO_FORM.fullmatch(form.strip()) and not forms[lexeme].get(cell):
-                is_known = not isinstance(form, Guess) and not is_mark(form.strip())
+                is_known = not isinstance(form, Guess | Unsure) and not is_mark(form.strip())
                 forms[lexeme][cell] = form if is_known else ""
         ranked = self.options.like.citation if self.options.like else _citation_cells(forms)
         used = set()

@@ -28,7 +28,7 @@ _FORM, _LEMMA, _UPOS = map(DEFAULT_FIELDS.index, ("form", "lemma", "upos"))
 class Treebank(Format):
     """Running text, in which any token may be odd without a fault of the user's."""
 
-    is_typed = False
+    is_typed = takes_columns = False
     tolerance = 0.5
 
     @classmethod

@@ -4,14 +4,14 @@ from typing import Self
 
 from onmt_studentforce.data.rows import Remark, RemarkKind
 from onmt_studentforce.tables.annotations import is_plainly_a_note, resembles
-from onmt_studentforce.tables.cells import Guess, Record, clean
+from onmt_studentforce.tables.cells import Guess, Record, Unsure, clean
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.format import NoWord
 from onmt_studentforce.tables.formats.long import LongTable
 from onmt_studentforce.tables.layout.detection import Layout, wide_layout
 from onmt_studentforce.tables.parsing import Slot
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
-from onmt_studentforce.tables.signs import NOT_KNOWN, is_mark
+from onmt_studentforce.tables.signs import is_mark, is_unknown
 
 
 class WideSheet(LongTable):
@@ -29,7 +29,7 @@ class WideSheet(LongTable):
     def slots(self, record: Record) -> list[Slot]:
         word, headword = self._word(record)._replace(entry=record.line), []
         if self._lacks_lemma(record, word.lemma):
-            is_gap = isinstance(word.lemma, Guess) or NOT_KNOWN.fullmatch(word.lemma.strip() or "?")
+            is_gap = isinstance(word.lemma, Guess) or is_unknown(word.lemma)
             remarks = (*word.remarks, Remark(RemarkKind.NO_LEMMA))
             lacking = word._replace(lemma="", remarks=remarks)
             if is_gap:
@@ -43,7 +43,7 @@ class WideSheet(LongTable):
 
     def _lacks_lemma(self, record: Record, lemma: str) -> bool:
         """Whether the lemma's cell is blank, or holds a guess of ours or a placeholder."""
-        if isinstance(lemma, Guess):
+        if isinstance(lemma, Guess | Unsure):
             return self.options.purpose is not Purpose.PREDICTED
         if (text := clean(lemma)) and not is_plainly_a_note(text):
             return False

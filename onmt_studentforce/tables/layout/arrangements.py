@@ -29,7 +29,7 @@ def rearranged(grid: Grid, options: ReadOptions) -> Grid:
     return grid
 
 
-def _viewed(grid: Grid, rows: dict[int, list[Place | str]], note: str) -> Grid:
+def _viewed(grid: Grid, rows: dict[int, list[Place | str]], header: Record, note: str) -> Grid:
     """A grid of these rows, whose cells are those at some places, or fixed text."""
     source = {record.line: record for record in grid.records()}
     records = [
@@ -42,7 +42,7 @@ def _viewed(grid: Grid, rows: dict[int, list[Place | str]], note: str) -> Grid:
         for i, x in enumerate(own)
         if not isinstance(x, str)
     }
-    view, notes = View(grid, places), (*grid.notes, note)
+    view, notes = View(grid, places, header), (*grid.notes, note)
     return replace(grid, records=lambda: records, most_records=len(records), view=view, notes=notes)
 
 
@@ -76,7 +76,10 @@ def _turned(grid: Grid) -> Grid:
         i + 1: [(r.line, i) for r in records] for i in range(width)
     }
     return _viewed(
-        grid, rows, "Its words are across the top, so lines and columns trade places here."
+        grid,
+        rows,
+        records[0],
+        "Its words are across the top, so lines and columns trade places here.",
     )
 
 
@@ -120,4 +123,6 @@ def _joined(grid: Grid) -> Grid | None:
     # A cell that a word's table has no row for is none of its paradigm.
     rows: dict[int, list[Place | str]] = {0: ["lemma", *names]}
     rows |= {line: [(line, 0), *(cells.get(name, "-") for name in names)] for line, cells in words}
-    return _viewed(grid, rows, "Each word has a table of its own, which is read as one row.")
+    return _viewed(
+        grid, rows, tables[0][1], "Each word has a table of its own, which is read as one row."
+    )

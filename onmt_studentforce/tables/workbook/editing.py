@@ -22,6 +22,7 @@ from onmt_studentforce.tables.workbook.package import (
 from onmt_studentforce.tables.workbook.styles import SHADES, SUSPECT, Styles
 
 NEW_SHEET = "Sheet1"
+_LONGEST_TEXT = 32_767
 _TEXT_FORMAT, _NUMBER_FORMAT = "49", "0"
 
 
@@ -38,10 +39,12 @@ def new_workbook(rows: Iterable[list[str]]) -> Package:
     return Package(content)
 
 
-def write_cells(package: Package, name: str, cells: dict[Place, str]) -> None:
+def write_cells(package: Package, name: str, cells: dict[Place, str], is_listed: bool) -> None:
     """Store each cell as text, unless it is a `Number`, and mark each `Guess` and `Suspected`.
 
-    A mark on any other text is taken off, as is a shade whose note has been deleted."""
+    A mark on any other text is taken off, as is a shade whose note has been deleted. If the sheet
+    has its guesses listed in a column, their notes only show them.
+    """
     part = package.sheet(name)
     sheet, styles = package.edit(part), Styles(package)
     marked = our_notes(package, part)
@@ -58,13 +61,16 @@ def write_cells(package: Package, name: str, cells: dict[Place, str]) -> None:
         if (formula := cell.find("{*}f")) is not None:
             _release(sheet, cell, formula)
             package.remove(package.book, "calcChain")  # It lists the formulas, and is rebuilt.
+        if len(text) > _LONGEST_TEXT:
+            raise InputError(f"cell {address(line, column)} is too long for a workbook: write TSV")
         _set_text(cell, text)
-        shades = (x for least, x in SHADES if isinstance(text, Guess) and text.confidence >= least)
+        confidence = (text.confidence or 0) if isinstance(text, Guess) else -1
+        shades = (shade for least, shade in SHADES if confidence >= least)
         number_format = _NUMBER_FORMAT if isinstance(text, Number) else _TEXT_FORMAT
         styles.apply(cell, next(shades, ""), number_format, (line, column) in marked)
     # A doubt holds for the sheet that was checked, so any later run takes it off.
     notes: dict[Place, Guess | Suspected | None] = {
-        where: None for where, guess in marked.items() if where in cells or guess is None
+        where: None for where, note in marked.items() if where in cells or not note
     }
     notes |= {where: x for where, x in cells.items() if isinstance(x, Guess | Suspected)}
     noted = {where for where, note in (marked | notes).items() if note is not None}
@@ -72,7 +78,7 @@ def write_cells(package: Package, name: str, cells: dict[Place, str]) -> None:
         if place(cell.get("r")) not in noted:
             styles.apply(cell, "", None)
     if notes:
-        write_notes(package, part, notes)
+        write_notes(package, part, notes, is_listed)
     for extent in sheet.iterfind("{*}dimension") if cells else []:
         ends = [
             *cells,

@@ -1,11 +1,13 @@
 """The notes by which a workbook marks our guesses and our doubts."""
 
 import re
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Iterator, Mapping
+from itertools import chain, count
+from typing import NamedTuple
 
 from lxml import etree
 
+from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.tables.cells import Guess, Suspected
 from onmt_studentforce.tables.workbook.package import (
     Element,
@@ -20,15 +22,17 @@ from onmt_studentforce.tables.workbook.package import (
 Place = tuple[int, int]  # a line and a column
 GUESSED, DOUBTED = "Guessed by studentforce: ", "Doubted by studentforce. Expected: "
 _ACCEPT = "To accept it, delete this note."
+_ACCEPT_LISTED = "To accept it, delete its entry in the column guessed."  # The note only shows it.
 _OURS = re.compile(
-    rf"\n?(?:{GUESSED}(.*) \(\d+%\)|{re.escape(DOUBTED)}.*)"
-    rf"(?:\r?\n(?:Or: .* \(\d+%\)|Why: .*|{re.escape(_ACCEPT)}))*"
+    rf"\n?(?:{GUESSED}(.*) \((\d+)%\)|{re.escape(DOUBTED)}.*)"
+    rf"(?:\r?\n(?:Or: .* \(\d+%\)|Why: .*|{re.escape(_ACCEPT)}|({re.escape(_ACCEPT_LISTED)})))*"
 )
+_IDS = 1024  # of shapes, in a block. No two drawings of a workbook may share a block.
 # Excel shows a note only if the sheet's old-style drawing has a box for it.
 _DRAWING = (
     '<xml xmlns:v="urn:schemas-microsoft-com:vml" xmlns:o="urn:schemas-microsoft-com:office:office"'
     ' xmlns:x="urn:schemas-microsoft-com:office:excel"><o:shapelayout v:ext="edit">'
-    '<o:idmap v:ext="edit" data="1"/></o:shapelayout><v:shapetype id="_x0000_t202" o:spt="202"'
+    '<o:idmap v:ext="edit" data=""/></o:shapelayout><v:shapetype id="_x0000_t202" o:spt="202"'
     ' coordsize="21600,21600" path="m,l,21600r21600,l21600,xe"/></xml>'
 )
 _BOX = (
@@ -38,29 +42,47 @@ _BOX = (
     "<x:MoveWithCells/><x:SizeWithCells/><x:AutoFill>False</x:AutoFill>"
     "<x:Row>{}</x:Row><x:Column>{}</x:Column></x:ClientData></v:shape>"
 )
-_SPID = "{urn:schemas-microsoft-com:office:office}spid"
+_OFFICE = "{urn:schemas-microsoft-com:office:office}"
 _AFTER_THE_DRAWING = [
     *("legacyDrawingHF", "drawingHF", "picture", "oleObjects", "controls", "webPublishItems"),
     *("tableParts", "extLst", "AlternateContent"),
 ]
 
 
-def our_notes(package: Package, sheet: str) -> dict[Place, str | None]:
-    """The cells with a note of ours: each with our guess, or with None if the note is a doubt."""
+class Note(NamedTuple):
+    """A note on a guess."""
+
+    guess: Guess
+    marks: bool  # No column lists the guess.
+
+
+def our_notes(package: Package, sheet: str) -> dict[Place, Note | None]:
+    """The cells with a note of ours, whatever they hold now. None stands for a doubt."""
     parts = package.related(sheet, "comments").values()
     notes = (note for part in parts for note in package.read(part).iter("{*}comment"))
-    return {place(n.get("ref")): match[1] for n in notes if (match := _OURS.search(text_of(n)))}
+    found = {place(note.get("ref")): _OURS.search(text_of(note)) for note in notes}
+    return {
+        where: Note(Guess(match[1], int(match[2]) / 100), not match[3]) if match[2] else None
+        for where, match in found.items()
+        if match
+    }
 
 
-def guessed_forms(package: Package, sheet: str) -> dict[Place, str]:
-    """What we guessed for each marked cell, whatever it holds now."""
-    return {where: form for where, form in our_notes(package, sheet).items() if form is not None}
+def guessed_forms(package: Package, sheet: str) -> dict[Place, Guess]:
+    """The guesses that only their notes mark."""
+    return {at: note.guess for at, note in our_notes(package, sheet).items() if note and note.marks}
 
 
 def write_notes(
-    package: Package, sheet: str, guesses: Mapping[Place, Guess | Suspected | None]
+    package: Package,
+    sheet: str,
+    guesses: Mapping[Place, Guess | Suspected | None],
+    is_listed: bool,
 ) -> None:
-    """Add our lines to these cells' notes, or with None take them out. The user's text stays."""
+    """Add our lines to these cells' notes, or with None take them out. The user's text stays.
+
+    The note that stands in for a threaded comment is Excel's to rewrite, so it gets none.
+    """
     comments, drawing = _parts(package, sheet)
     listed, authors = comments.find("{*}commentList"), comments.find("{*}authors")
     notes = {place(note.get("ref")): note for note in listed}
@@ -72,19 +94,28 @@ def write_notes(
     if "studentforce" not in [author.text for author in authors]:
         add(authors, "author").text = "studentforce"
     author = [author.text for author in authors].index("studentforce")
-    # A button or a check box may have a name as its id, and its number in `o:spid`.
-    taken = {shape.get(key) for shape in drawing.iter() for key in ("id", _SPID)}
-    free = (name for n in count(1025) if (name := f"_x0000_s{n}") not in taken)
+    threaded = {str(i) for i, x in enumerate(authors) if (x.text or "").startswith("tc=")}
+    free = _free_ids(package, drawing)
     for where, guess in guesses.items():
         note = notes.get(where)
         if note is None:
             note = add(listed, "comment", ref=address(*where), authorId=author)
             add(note, "text")
         text = note.find("{*}text")
-        _remove_ours(text)
-        if guess is not None:
-            ours = "\n".join(_lines(guess))
-            add_text(add(text, "r"), f"\n{ours}" if text_of(text) else ours)
+        is_threaded = note.get("authorId") in threaded
+        if is_threaded and isinstance(guess, Guess) and not is_listed:
+            raise InputError(
+                f"cell {address(*where)} has a threaded comment, so no note can mark its guess: "
+                "use `fill`, or write a text file"
+            )
+        if not is_threaded or _OURS.search(text_of(text)):
+            _remove_ours(text)
+        if guess is not None and not is_threaded:
+            ours = "\n".join(_lines(guess, is_listed))
+            # Phonetic hints come after all runs.
+            add_text(
+                add(text, "r", len(text.findall("{*}r"))), f"\n{ours}" if text_of(text) else ours
+            )
         if not text_of(text):
             listed.remove(note)
             if where in boxes:
@@ -94,11 +125,29 @@ def write_notes(
             drawing[-1].set("id", next(free))
 
 
+def _free_ids(package: Package, drawing: Element) -> Iterator[str]:
+    """Ids for new shapes, from the drawing's own blocks, and then from blocks that it takes."""
+    # A button or a check box may have a name as its id, and its number in `o:spid`.
+    taken = {shape.get(key) for shape in drawing.iter() for key in ("id", f"{_OFFICE}spid")}
+    if (blocks := drawing.find(f".//{_OFFICE}idmap")) is None:
+        drawing.insert(0, layout := etree.Element(f"{_OFFICE}shapelayout"))
+        blocks = etree.SubElement(layout, f"{_OFFICE}idmap")
+    own = [int(number) for number in re.findall(r"\d+", blocks.get("data", ""))]
+    drawings = b"".join(xml for name, xml in package.parts.items() if name.endswith(".vml"))
+    maps = b",".join(re.findall(rb'idmap [^>]*data="([^"]*)"', drawings))
+    used = {*own, *map(int, re.findall(rb"\d+", maps))}
+    for block in chain(list(own), (block for block in count(1) if block not in used)):
+        own += [block] * (block not in own)
+        blocks.set("data", ",".join(map(str, own)))
+        names = (f"_x0000_s{block * _IDS + n}" for n in range(1, _IDS))
+        yield from (name for name in names if name not in taken)
+
+
 def _remove_ours(text: Element) -> None:
     """Take our lines out of a note. The user's runs of text keep their fonts."""
     ours = [match.span() for match in _OURS.finditer(text_of(text))]
     start = 0
-    for piece in list(text.iter("{*}t")):
+    for piece in text.findall("{*}t") + text.findall("{*}r/{*}t"):
         old, run = text_of(piece), piece.getparent()
         kept = (c for i, c in enumerate(old, start) if not any(a <= i < b for a, b in ours))
         new, start = "".join(kept), start + len(old)
@@ -111,12 +160,13 @@ def _remove_ours(text: Element) -> None:
             text.remove(run)
 
 
-def _lines(cell: Guess | Suspected) -> list[str]:
+def _lines(cell: Guess | Suspected, is_listed: bool) -> list[str]:
     why = [f"Why: {cell.reason}"] if cell.reason else []
     if isinstance(cell, Suspected):
         return [DOUBTED + cell.expected, *why]
     others = (f"Or: {form} ({chance:.0%})" for form, chance in cell.runners_up if chance > 0.005)
-    return [f"{GUESSED}{cell} ({min(cell.confidence, 0.99):.0%})", *others, *why, _ACCEPT]
+    first = f"{GUESSED}{cell} ({min(cell.confidence or 0, 0.99):.0%})"
+    return [first, *others, *why, _ACCEPT_LISTED if is_listed else _ACCEPT]
 
 
 def _parts(package: Package, sheet: str) -> tuple[Element, Element]:

@@ -34,8 +34,9 @@ def add(parent: Element, name: str, index: int | None = None, /, **attributes: o
 
 
 def text_of(element: Element) -> str:
-    """All text inside an element: the inverse of `add_text`."""
-    text = "".join(piece.text or "" for piece in element.iter("{*}t"))
+    """All text inside an element, but for phonetic hints: the inverse of `add_text`."""
+    pieces = (piece for piece in element.iter("{*}t") if not piece.getparent().tag.endswith("rPh"))
+    text = "".join(piece.text or "" for piece in pieces)
     return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text)
 
 

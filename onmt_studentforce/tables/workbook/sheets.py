@@ -16,7 +16,8 @@ from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVis
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.limits import MAX_CELLS, MAX_ROWS, MAX_WORKBOOK
-from onmt_studentforce.tables.cells import Converted, Guess, Merged, Record
+from onmt_studentforce.tables.cells import Cleared, Converted, Guess, Merged, Record
+from onmt_studentforce.tables.signs import is_unknown
 from onmt_studentforce.tables.workbook.notes import GUESSED, guessed_forms
 from onmt_studentforce.tables.workbook.package import Package, numbered_rows, place
 
@@ -77,7 +78,9 @@ class Workbook:
                 put(*where, text)
             for where, form in guessed_forms(self.package, part).items():
                 if get(*where) == form:
-                    put(*where, Guess(form))
+                    put(*where, form)
+                elif is_unknown(get(*where)):
+                    put(*where, Cleared(get(*where), None, [form]))
             present, width = sorted(rows), max(map(len, rows.values()), default=0)
             for (top, left), (bottom, right) in read.merged_cell_ranges or []:
                 text = get(top + 1, left)
