@@ -13,6 +13,7 @@ LAYERS = [
     *(
         "cli",
         "experiments",
+        "web",
         "commands",
         "host",
         "portable",
