@@ -1,16 +1,21 @@
-"""Corrupts 2% of each table's forms, and prints how many of them `check` lists near its top."""
+"""Corrupts 2% of each table's forms, and counts those that `check` lists near its top."""
 
 import argparse
 from pathlib import Path
 from random import Random
 
-from tables import heading, row
+from records import table
 
 from onmt_studentforce import check
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.tables.table import read_table
 
 CORRUPTED, TOP = 0.02, 0.05
+TABLES = {
+    "Russian paradigms": "conll2017-paradigms/russian-train-medium",
+    "English paradigms": "conll2017-paradigms/english-train-medium",
+    "Finnish, with few forms of each word": "conll2018/finnish-train-medium",
+}
 
 
 def corrupt(cell: Row, rows: list[Row], random: Random) -> str:
@@ -31,17 +36,18 @@ def corrupt(cell: Row, rows: list[Row], random: Random) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="+", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    heading("Table", "Forms", "Listed", "Corrupted", f"Of those, in the first {TOP:.0%}")
-    for path in options.tables:
-        rows, random = read_table(path).rows, Random(options.seed)
-        chosen = random.sample(range(len(rows)), round(CORRUPTED * len(rows)))
-        wrong = {i: corrupt(rows[i], rows, random) for i in chosen}
-        found = check([(r.lemma, wrong.get(i, r.form), r.written_tags) for i, r in enumerate(rows)])
-        first = {suspect.line - 1 for suspect in found[: round(TOP * len(rows))]}
-        row(path.name, len(rows), len(found), len(wrong), len(first & wrong.keys()))
+    parser.add_argument("data", type=Path, help="has conll2017-paradigms/ and conll2018/")
+    data, columns = parser.parse_args().data, ("Forms", "Listed", "Corrupted")
+    with table("checking", "", *columns, f"Of those, in the first {TOP:.0%} of forms") as row:
+        for name, path in TABLES.items():
+            rows, random = read_table(data / path).rows, Random(1)
+            chosen = random.sample(range(len(rows)), round(CORRUPTED * len(rows)))
+            wrong = {i: corrupt(rows[i], rows, random) for i in chosen}
+            found = check(
+                [(r.lemma, wrong.get(i, r.form), r.written_tags) for i, r in enumerate(rows)]
+            )
+            first = {suspect.line - 1 for suspect in found[: round(TOP * len(rows))]}
+            row(name, len(rows), len(found), len(wrong), len(first & wrong.keys()))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Trains the default model on lexicons, CMUdict beside Phonetisaurus, and prints Markdown."""
+"""Trains the default model on lexicons, CMUdict beside Phonetisaurus, and records that."""
 
 import argparse
 import re
@@ -9,23 +9,18 @@ from importlib import import_module
 from pathlib import Path
 from random import Random
 
-from exports import filtered
+from commands import filtered
 from measure import measure
-from tables import Record, add_record, heading, read_records, row
+from records import Record, add_record, read_records
 
 from onmt_studentforce import evaluate
 
-# The word error of the organisers' baseline on test (Ashby et al. 2021).
-BASELINE = {"ady": 22, "gre": 21, "ice": 12, "rum": 10, "wel_sw": 10, "kor": 16.3, "dut": 14.7}
+SHARED_TASK = "ady", "gre", "ice", "rum", "wel_sw", "kor", "dut"
 OURS, PEER = ([sys.executable, "-m", name] for name in ("onmt_studentforce", "phonetisaurus"))
-FIGURES = {
-    "word_error": "Word error",
-    "phone_error": "Phone error",
-    "train_seconds": "Training (s)",
-    "train_megabytes": "Peak MB",
-    "words_per_second": "Words/s",
-    "predict_megabytes": "Peak MB",
-}
+FIGURES = (
+    *("word_error", "phone_error", "train_seconds", "train_megabytes"),
+    *("words_per_second", "predict_megabytes"),
+)
 
 
 def split_cmudict(folder: Path) -> tuple[Path, Path]:
@@ -50,7 +45,7 @@ def run(system: str, train: Path, test: Path, work: Path) -> Record:
         using = measure([*OURS, "predict", model, words, "-o", predicted])
     elif system == "export":  # of the model that `ours` has left beside this folder
         training = measure([*OURS, "export", work.with_name("ours") / "model", train, "-o", model])
-        using = filtered(Path(sys.executable), model, words, predicted)
+        using = filtered(model, words, predicted)
         phones = (line.split("\t")[0] for line in predicted.read_text("utf-8").splitlines())
         predicted.write_text(
             "".join(f"{w} {p}\n" for w, p in zip(listed, phones, strict=True) if p), "utf-8"
@@ -68,12 +63,11 @@ def run(system: str, train: Path, test: Path, work: Path) -> Record:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("records", type=Path, help="what is in this file is not measured again")
     parser.add_argument("--data", type=Path, help="a folder with g2p2021/")
-    parser.add_argument("--lexicons", nargs="+", choices=[*BASELINE, "cmudict"], default=[])
+    parser.add_argument("--lexicons", nargs="+", choices=[*SHARED_TASK, "cmudict"], default=[])
     parser.add_argument("--work", type=Path, help="keeps the models, so that a training can resume")
     options = parser.parse_args()
-    done = {(r["lexicon"], r["system"]) for r in read_records(options.records)}
+    done = {(r["lexicon"], r["system"]) for r in read_records("lexicons")}
     scratch = tempfile.TemporaryDirectory()
     for name in options.lexicons:
         for system in ["Phonetisaurus", "ours", "export"] if name == "cmudict" else ["ours"]:
@@ -87,10 +81,7 @@ def main() -> None:
             if name == "cmudict":
                 train, test = split_cmudict(folder)
             figures = run(system, train, test, folder)
-            add_record(options.records, {"lexicon": name, "system": system} | figures)
-    heading("Lexicon", "System", "Baseline's word error", *FIGURES.values())
-    for r in read_records(options.records):
-        row(r["lexicon"], r["system"], BASELINE.get(r["lexicon"], ""), *map(r.get, FIGURES))
+            add_record("lexicons", {"lexicon": name, "system": system} | figures)
 
 
 if __name__ == "__main__":

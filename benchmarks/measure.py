@@ -11,11 +11,11 @@ from pathlib import Path
 
 WARM_UP = 3  # steps that are left out of the speed
 # A process inherits its parent's peak memory, so a small one starts the command. It prints the
-# peak of the command's largest process.
+# processor time of all of the command's processes, and the peak of its largest.
 LAUNCHER = """
 import os, sys
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
-print("", usage.ru_maxrss, sep=chr(0))
+print("", usage.ru_utime + usage.ru_stime, usage.ru_maxrss, sep=chr(0))
 sys.exit(bool(status))
 """
 
@@ -23,6 +23,7 @@ sys.exit(bool(status))
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
+    processor_seconds: float
     megabytes: float
     steps: list[float]  # when each training step was reported, in seconds from the start
     output: str
@@ -50,5 +51,6 @@ def measure(command: Sequence[str | Path], **environment: str) -> Measurement:
             steps.append(time.perf_counter() - start)
     if process.wait():
         raise RuntimeError(f"{command} failed:\n{''.join(lines[-30:])}")
-    output, _, kilobytes = "".join(lines).rpartition("\0")
-    return Measurement(time.perf_counter() - start, int(kilobytes) / 1024, steps, output)
+    output, processor, kilobytes = "".join(lines).rsplit("\0", 2)
+    seconds = time.perf_counter() - start
+    return Measurement(seconds, float(processor), int(kilobytes) / 1024, steps, output)

@@ -1,93 +1,103 @@
-"""Simulated rounds of `fill --keep`, and rules for what to ask. Prints Markdown."""
+"""Simulates work on half-filled sheets: `fill`, its rounds beside fresh runs, and what to ask."""
 
 import argparse
 import shutil
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from random import Random
 from statistics import mean
 
 from measure import measure
-from tables import heading, row
+from models import Cells, as_rows, blanked, sheet_of
+from records import table
 
-from onmt_studentforce import Completion, Prediction, evaluate, fill
+from onmt_studentforce import Completion, evaluate, fill
 from onmt_studentforce.tables.table import read_table
 
 LANGUAGES = "finnish", "german", "latin", "navajo", "russian"
-MOST_CELLS, BLANKED = 16, 0.4
-Cells = dict[tuple[str, str], str]  # forms, by lemma and tags
-Rule = Callable[[Completion], list[Prediction]]
-# Each rule, with the cells that it names in a round, and its rounds.
-RULES: dict[str, tuple[Rule, int]] = {
-    "As advised, 50": (lambda done: done.to_ask, 5),
-    "At random, 100": (lambda done: Random(0).sample(done.predictions, 50), 2),
-}
+WORDS, CELLS, BLANKED, ROUNDS = 30, 12, 0.4, 5
 
 
-def sheet_of(path: Path) -> Cells:
-    """The table's 50 words, each with at most 16 cells: the commonest."""
-    rows, kept = read_table(path).filled(), Counter[str]()
-    uses, cells = Counter(r.written_tags for r in rows), Cells()
-    for r in sorted(rows, key=lambda r: (-uses[r.written_tags], r.written_tags)):
-        kept[r.lemma] += 1
-        cells |= {(r.lemma, r.written_tags): r.form} if kept[r.lemma] <= MOST_CELLS else {}
-    return dict(sorted(cells.items()))
+def right(done: Completion, whole: Cells) -> int:
+    return sum(p.form == whole[p.lemma, p.tags] for p in done.predictions)
 
 
-def measured(whole: Cells, work: Path) -> tuple[list[float], list[float]]:
-    """The figures of a second round, and each rule's share of right cells among the first gaps."""
-    gaps = set(Random(1).sample(sorted(whole), round(BLANKED * len(whole))))
+def edits(sheet: Cells, first: Cells, whole: Cells, done: Completion) -> Iterator[Cells]:
+    """Six single edits: a form added, corrected and deleted, each a regular and an irregular one.
 
-    def rows(blank: set[tuple[str, str]]) -> list[tuple[str, str, str]]:
-        return [(x, "" if (x, tags) in blank else form, tags) for (x, tags), form in whole.items()]
+    `first` is the `sheet` with one wrong form. The first round has guessed the regular ones.
+    """
+    random, (slip,) = Random(2), (key for key in sheet if sheet[key] != first[key])
+    guessed = {(p.lemma, p.tags): p.form == whole[p.lemma, p.tags] for p in done.predictions}
+    given = [key for key in sheet if sheet[key] and key != slip]
+    for is_regular in True, False:
+        key = random.choice([key for key in guessed if guessed[key] == is_regular] or [*guessed])
+        yield first | {key: whole[key]}
+    yield sheet
+    yield first | {(key := random.choice(given)): irregular(key, whole)}
+    yield first | {random.choice(given): ""}
+    yield first | {slip: ""}
 
-    def command(blank: set[tuple[str, str]], model: str) -> tuple[float, float]:
-        (table := work / "table.tsv").write_text(
-            "".join("\t".join(x) + "\n" for x in rows(blank)), "utf-8"
-        )
-        flags = "--keep", str(work / model), "-o", str(work / "out.tsv"), "--guess", "--overwrite"
-        seconds = measure(
-            [sys.executable, "-m", "onmt_studentforce", "fill", str(table), *flags]
-        ).seconds
-        return seconds, evaluate(rows(set()), work / "out.tsv", given=table).accuracy
 
-    def wrong(done: Completion) -> list[tuple[str, str]]:
-        return [(p.lemma, p.tags) for p in done.predictions if p.form != whole[p.lemma, p.tags]]
+def irregular(key: tuple[str, str], whole: Cells) -> str:
+    """Another form of the same word."""
+    others = {form for (lemma, _), form in whole.items() if lemma == key[0]} - {whole[key]}
+    return Random(3).choice(sorted(others) or [whole[key] + key[0][0]])
 
-    first, before = command(gaps, "first")
-    start = fill(rows(gaps), keep=work / "first", guess=True)
-    left = gaps - {*Random(2).sample(wrong(start), min(10, len(wrong(start))))}
-    shutil.copytree(work / "first", work / "second")
-    (second, quick), (_, fresh) = command(left, "second"), command(left, "fresh")
-    expected = fill(rows(left), keep=work / "second", guess=True).expected_accuracy
-    shares = [before]
-    for name, (rule, count) in RULES.items():
-        done, blank, folder = start, set(gaps), shutil.copytree(work / "first", work / name)
-        for _ in range(count):
-            blank -= {(cell.lemma, cell.tags) for cell in rule(done)}
-            done = fill(rows(blank), keep=folder, guess=True)
-        shares.append(100 - 100 * len(wrong(done)) / len(gaps))
-    return [first, second, quick, expected, fresh], shares
+
+def command(sheet: Cells, whole: Cells, model: Path) -> tuple[float, float]:
+    """Run `fill`. Returns its accuracy and its processor time, start-up included."""
+    source, output = model.with_name("sheet.tsv"), model.with_name("filled.tsv")
+    source.write_text("".join("\t".join(row) + "\n" for row in as_rows(sheet)), "utf-8")
+    flags = "--keep", model, "-o", output, "--guess", "--overwrite"
+    run = measure([sys.executable, "-m", "onmt_studentforce", "fill", source, *flags])
+    return evaluate(as_rows(whole), output, given=source).accuracy, run.processor_seconds
+
+
+def asking(sheet: Cells, whole: Cells, model: Path, at_random: bool) -> float:
+    """The share of the first gaps that are right after fifty questions, ten in each round."""
+    sheet, gaps = dict(sheet), [*sheet.values()].count("")
+    done = fill(as_rows(sheet), keep=model, guess=True)
+    for _ in range(ROUNDS):
+        cells = Random(0).sample(done.predictions, 10) if at_random else done.to_ask
+        sheet |= {(x.lemma, x.tags): whole[x.lemma, x.tags] for x in cells}
+        done = fill(as_rows(sheet), keep=model, guess=True)
+    return 100 - 100 * (len(done.predictions) - right(done, whole)) / gaps
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has conll2017-paradigms/")
-    parser.add_argument("--languages", nargs="+", default=LANGUAGES)
-    options, lines = parser.parse_args(), []
-    rounds = "First round (s)", "Second (s)", "Its accuracy", "Expected", "Trained afresh"
-    heading("Sheet", *rounds, "No questions", *RULES)
-    for name in options.languages:
-        with tempfile.TemporaryDirectory() as work:
-            parts = measured(
-                sheet_of(options.data / f"conll2017-paradigms/{name}-train-medium"), Path(work)
-            )
-        lines.append([figure for part in parts for figure in part])
-        row(name.title(), *lines[-1])
-    row("Mean", *map(mean, zip(*lines, strict=True)))
+    data = parser.parse_args().data / "conll2017-paradigms"
+    first_round = "Expected", "Right", "After 50 questions", "After 50 at random"
+    later = "Round", "Fresh `fill`", "Round (s)", "Fresh (s)"
+    with (
+        table("filling", "", *first_round, means=True) as filled,
+        table("rounds", "", *later, means=True) as compared,
+    ):
+        for name in LANGUAGES:
+            whole = sheet_of(read_table(data / f"{name}-train-medium").filled(), WORDS, CELLS)
+            sheet = blanked(whole, BLANKED)
+            slip = Random(4).choice([key for key in sheet if sheet[key]])
+            first = sheet | {slip: irregular(slip, whole)}
+            with tempfile.TemporaryDirectory() as work:
+                done = fill(as_rows(first), keep=(kept := Path(work, "first")), guess=True)
+                copies = (shutil.copytree(kept, Path(work, str(i))) for i in range(99))
+                shares = [asking(first, whole, next(copies), x) for x in (False, True)]
+                truth = 100 * right(done, whole) / len(done.predictions)
+                filled(name.title(), done.expected_accuracy, truth, *shares)
+                runs = [
+                    (
+                        command(edited, whole, next(copies)),
+                        command(edited, whole, Path(work, f"new{i}")),
+                    )
+                    for i, edited in enumerate(edits(sheet, first, whole, done))
+                ]
+            columns = product((0, 1), repeat=2)
+            compared(name.title(), *(mean(x[way][figure] for x in runs) for figure, way in columns))
 
 
 if __name__ == "__main__":

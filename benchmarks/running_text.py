@@ -1,9 +1,8 @@
-"""Old spelling, segmentation, and lemmas beside spaCy. Prints their scores as Markdown."""
+"""Scores old spelling, segmentation, and lemmas beside spaCy."""
 
 import argparse
 import re
 import tempfile
-import time
 import unicodedata
 from importlib import import_module
 from itertools import accumulate
@@ -13,11 +12,9 @@ from statistics import mean
 from typing import Any
 
 import conllu
-from tables import heading, row
+from records import table
 
-from onmt_studentforce import evaluate, train
-from onmt_studentforce.commands.analyze import analyze
-from onmt_studentforce.support.events import ignore
+from onmt_studentforce import analyze, evaluate, train
 
 # Token accuracy of the best system, by the number of training tokens (Bollmann 2019, Table 6).
 OLD_SPELLING = {
@@ -25,7 +22,7 @@ OLD_SPELLING = {
     "slovene-goo300k-bohoric": {1000: 82.9, 10_000: 89.6},
 }
 RUNS = {1000: 3, 10_000: 1}  # each of the next so many tokens
-SEGMENTATION = 93.88  # the best morph F1 for Czech (Batsuren et al. 2022)
+SEGMENTATION = 93.88, 87.25  # the best morph F1 and word accuracy for Czech (Batsuren et al. 2022)
 Sentences = list[conllu.TokenList]
 
 
@@ -41,32 +38,30 @@ def old_tokens(path: Path) -> list[tuple[str, str]]:
     return tokens
 
 
-def old_spelling(data: Path, split: str, work: Path) -> None:
-    heading(f"Old spelling, {split}", "Tokens", "Each run", "Mean", "Best published, on test")
-    for name, best in OLD_SPELLING.items():
-        text, gold = (old_tokens(data / f"histnorm/{name}.{x}.txt") for x in ("train", split))
-        for size, published in best.items():
-            scores = []
-            for run in range(RUNS[size]):
-                model = train(
-                    text[run * size :][:size], work / f"{name}-{size}-{run}", letters="/,;~-?*"
-                )
-                found = model.predict([(old,) for old, _ in gold])
-                scores.append(
-                    100 * mean(p.form == new for p, (_, new) in zip(found, gold, strict=True))
-                )
-            row(name, size, ", ".join(f"{x:.1f}" for x in scores), mean(scores), published)
+def old_spelling(data: Path, work: Path) -> None:
+    with table("old_spelling", "", "Training tokens", "Ours", "Best") as row:
+        for name, best in OLD_SPELLING.items():
+            text, gold = (old_tokens(data / f"histnorm/{name}.{x}.txt") for x in ("train", "test"))
+            for size, published in best.items():
+                scores = []
+                for run in range(RUNS[size]):
+                    model = train(
+                        text[run * size :][:size], work / f"{name}-{size}-{run}", letters="/,;~-?*"
+                    )
+                    found = model.predict([(old,) for old, _ in gold])
+                    scores.append(
+                        100 * mean(p.form == new for p, (_, new) in zip(found, gold, strict=True))
+                    )
+                row(name.partition("-")[0].title(), size, mean(scores), published)
 
 
-def segmentation(data: Path, split: str, work: Path) -> None:
-    heading(
-        f"Czech segmentation, {split}", "Morph F1", "Word accuracy", "Best F1, on test", "Seconds"
-    )
-    folder, start = data / "segmentation2022", time.perf_counter()
-    model = train(folder / "ces.word.train.tsv", work / "segmentation")
-    seconds, gold = round(time.perf_counter() - start), next(folder.glob(f"ces.word.{split}.*"))
-    scores = evaluate(gold, model.predict(gold))
-    row("Ours", f"{scores.morph_f1:.2f}", scores.accuracy, f"{SEGMENTATION}", seconds)
+def segmentation(data: Path, work: Path) -> None:
+    with table("segmentation", "", "Morph F1", "Best", "Word accuracy", "Best") as row:
+        folder = data / "segmentation2022"
+        model = train(folder / "ces.word.train.tsv", work / "segmentation")
+        gold = next(folder.glob("ces.word.test.*"))
+        scores = evaluate(gold, model.predict(gold))
+        row("Czech", scores.morph_f1, SEGMENTATION[0], scores.accuracy, SEGMENTATION[1])
 
 
 def spacy_lemmas(learned: Sentences, dev: Sentences, test: Sentences) -> list[str]:
@@ -103,45 +98,53 @@ def spacy_lemmas(learned: Sentences, dev: Sentences, test: Sentences) -> list[st
     return max(results)[1]
 
 
-def treebank(data: Path, split: str, work: Path) -> None:
-    heading(
-        f"Lemma errors on unseen words, {split}", "Words", "spaCy", "Ours", "Ours, given the tags"
-    )
-    text, dev, gold = (
-        conllu.parse(next(data.glob(f"ud/*-{x}.conllu")).read_text("utf-8"))
-        for x in ("train", "dev", split)
-    )
-    words = [token for sentence in gold for token in sentence]
-    for size in 1000, 5000, sum(map(len, text)):
-        learned = [
-            s
-            for s, total in zip(text, accumulate(map(len, text)), strict=True)
-            if total - len(s) < size
-        ]
-        (table := work / f"{size}.conllu").write_text(
-            "".join(s.serialize() for s in learned), "utf-8"
+def treebank(data: Path, work: Path) -> None:
+    with table(
+        "treebank", "Training tokens", "Words", "spaCy 3.8", "Ours", "Ours, given the tags"
+    ) as row:
+        text, dev, gold = (
+            conllu.parse(next(data.glob(f"ud/*-{x}.conllu")).read_text("utf-8"))
+            for x in ("train", "dev", "test")
         )
-        train(table, model := work / f"treebank-{size}", analyzer=True)
-        systems = [spacy_lemmas(learned, dev[:150], gold)]
-        for blank in ["lemma", "upos", "feats"], ["lemma"]:
-            asked = (
-                conllu.TokenList([conllu.Token(t | dict.fromkeys(blank)) for t in s]).serialize()
-                for s in gold
+        words = [token for sentence in gold for token in sentence]
+        for size in 1000, 5000, sum(map(len, text)):
+            learned = [
+                s
+                for s, total in zip(text, accumulate(map(len, text)), strict=True)
+                if total - len(s) < size
+            ]
+            (source := work / f"{size}.conllu").write_text(
+                "".join(s.serialize() for s in learned), "utf-8"
             )
-            (work / "asked").write_text("".join(asked), "utf-8")
-            analyze(model, work / "asked", ignore, output=work / "found", overwrite=True)
-            systems.append(
-                [t["lemma"] for s in conllu.parse((work / "found").read_text("utf-8")) for t in s]
+            train(source, model := work / f"treebank-{size}", analyzer=True)
+            systems = [spacy_lemmas(learned, dev[:150], gold)]
+            for blank in ["lemma", "upos", "feats"], ["lemma"]:
+                asked = (
+                    conllu.TokenList(
+                        [conllu.Token(t | dict.fromkeys(blank)) for t in s]
+                    ).serialize()
+                    for s in gold
+                )
+                (work / "asked").write_text("".join(asked), "utf-8")
+                analyze(model, work / "asked", work / "found", overwrite=True)
+                systems.append(
+                    [
+                        t["lemma"]
+                        for s in conllu.parse((work / "found").read_text("utf-8"))
+                        for t in s
+                    ]
+                )
+            seen = {token["form"].lower() for sentence in learned for token in sentence}
+            new = [
+                i
+                for i, t in enumerate(words)
+                if t["form"].lower() not in seen and t["upos"] != "PUNCT"
+            ]
+            row(
+                size,
+                len(new),
+                *(sum(own[i] != words[i]["lemma"] for i in new) for own in systems),
             )
-        seen = {token["form"].lower() for sentence in learned for token in sentence}
-        new = [
-            i for i, t in enumerate(words) if t["form"].lower() not in seen and t["upos"] != "PUNCT"
-        ]
-        row(
-            f"{size} tokens",
-            len(new),
-            *(sum(own[i] != words[i]["lemma"] for i in new) for own in systems),
-        )
 
 
 def main() -> None:
@@ -149,11 +152,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has histnorm/, segmentation2022/ and ud/")
     parser.add_argument("--only", nargs="+", choices=jobs, default=jobs)
-    parser.add_argument("--split", choices=["dev", "test"], default="dev")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         for name in options.only:
-            jobs[name](options.data, options.split, Path(work))
+            jobs[name](options.data, Path(work))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
-from tables import heading, row
+from records import table
 
 from onmt_studentforce import evaluate, train
 from onmt_studentforce.tables.table import read_table
@@ -41,12 +41,11 @@ def seconds(work: Callable[[], object]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="a large one, with lemmas, forms and tags")
-    table, random = parser.parse_args().table, Random(0)
-    heading("Work", "Rows or gaps", "Each, in ms", "A second")
-    count = len(read_table(table).rows)
+    large, random = parser.parse_args().table, Random(0)
+    count = len(read_table(large).rows)
     jobs: dict[str, tuple[int, Callable[[], object]]] = {
-        "Reading": (count, lambda: read_table(table)),
-        "Scoring": (count, lambda: evaluate(table, table)),
+        "Reading": (count, lambda: read_table(large)),
+        "Scoring": (count, lambda: evaluate(large, large)),
     }
     with tempfile.TemporaryDirectory() as folder:
         learned = [HEADER, *(paradigm(random) for _ in range(20))]
@@ -57,10 +56,12 @@ def main() -> None:
     ]
     rows = read_table([HEADER, *sheet], model.read_options()).rows
     gaps = [cell for cell in rows if cell.is_gap]
-    jobs["Known forms"] = len(gaps), lambda: model.results(gaps, context=model.survey(rows, ""))
-    for name, (count, work) in jobs.items():
-        each = seconds(work) / count
-        row(name, count, 1000 * each, 1 / each)
+    jobs["Gaps with known forms"] = (
+        len(gaps),
+        lambda: model.results(gaps, context=model.survey(rows, "")),
+    )
+    with table("rows_a_second", *jobs) as row:
+        row(*(count / seconds(work) for count, work in jobs.values()))
 
 
 if __name__ == "__main__":

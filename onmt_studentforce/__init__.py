@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from onmt_studentforce.support.errors import InputError
 
 if TYPE_CHECKING:
+    from onmt_studentforce.commands.analyze import analyze
     from onmt_studentforce.commands.check import check
     from onmt_studentforce.commands.checking.suspects import Suspect
     from onmt_studentforce.commands.evaluate import evaluate
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from onmt_studentforce.model.inflector import Inflector
     from onmt_studentforce.model.predictions import Prediction
     from onmt_studentforce.scoring.evaluation import Evaluation, compare
+    from onmt_studentforce.web.publish import Publication, publish
 
 __all__ = [
     "Analysis",
@@ -26,17 +28,21 @@ __all__ = [
     "Inflector",
     "InputError",
     "Prediction",
+    "Publication",
     "Suspect",
+    "analyze",
     "check",
     "compare",
     "evaluate",
     "export",
     "fill",
     "load",
+    "publish",
     "train",
 ]
 _MODULES = {
     "train": "commands.train",
+    "analyze": "commands.analyze",
     "check": "commands.check",
     "Suspect": "commands.checking.suspects",
     **dict.fromkeys(["Completion", "fill"], "commands.fill"),
@@ -44,6 +50,7 @@ _MODULES = {
     **dict.fromkeys(["Export", "export"], "commands.export"),
     "Inflector": "model.inflector",
     "Prediction": "model.predictions",
+    **dict.fromkeys(["Publication", "publish"], "web.publish"),
     "load": "commands.load",
     "Analysis": "model.analysis.analyzer",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),

@@ -56,7 +56,8 @@ import contextlib, pathlib, sys
 sys.modules["torch"] = None
 import onmt_studentforce.commands.predict, onmt_studentforce.kernels.beam
 from onmt_studentforce.model.storage.folder import read_metadata
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.pooling import Candidate, Ensemble
 
 class Suffixer:
@@ -65,7 +66,7 @@ class Suffixer:
         return [[Candidate((*(t for t in source if len(t) == 1), "!"), -0.1)] for source in sources]
 
 metadata = read_metadata(pathlib.Path(sys.argv[1]))
-print(Inflector(metadata, lambda *_: Ensemble([Suffixer()], [1])).inflect("nse", "V;FUT"))
+print(Inflector(Pipeline(metadata, lambda *_: Ensemble([Suffixer()], [1]))).inflect("nse", "V;FUT"))
 """
     command = [sys.executable, "-c", program, FIXTURES / "format-1"]
     assert subprocess.check_output(command, text=True) == "nse!\n"

@@ -4,9 +4,8 @@ from argparse import Namespace
 
 from onmt_studentforce.cli.parser import keywords
 from onmt_studentforce.commands.analyze import analyze
-from onmt_studentforce.support.printing import Printer
 
 
 def run(options: Namespace) -> None:
     """`studentforce analyze`: give each word's lemmas and tags."""
-    analyze(**keywords(options), listen=Printer())
+    analyze(**keywords(options), progress=True, prints=True)

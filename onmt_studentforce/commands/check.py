@@ -10,7 +10,6 @@ from onmt_studentforce.commands.checking.suspects import Found, Suspect, examine
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.preparation import KEYWORDS, typed_options
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.ensemble.evaluation import inflector_of
 from onmt_studentforce.ensemble.split import Split, cell_folds
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workplace import Workplace
@@ -68,7 +67,7 @@ def check(
     with place.claimed(overwrite=True):
         verb, cells = "Resuming" if place.resumes else "Training", len(stages.rows)
         listen(Notice(f"{verb} {len(folds)} models, each without a part of the {cells} cells."))
-        models = [inflector_of(*model) for model in stages.fold_models(training, folds, place.runs)]
+        models = stages.fold_models(training, folds, place.runs)
 
         def suspects_of(rewrite: Callable[[Row], Row | None]) -> list[Found]:
             """Among the rows that `rewrite` keeps, in the light of the table as it then is."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from onmt_studentforce.commands.analysing.evaluation import analysis_scores
+from onmt_studentforce.commands.analyzing.scoring import analysis_scores
 from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tokens import is_character, join_tokens
 from onmt_studentforce.model.inventory import Inventory
@@ -68,10 +68,11 @@ def evaluate(
     options, inventory = truth.guide(options), Inventory.of(truth.rows, truth.reading)
     of_predicted = replace(options, purpose=Purpose.PREDICTED)
     words, grid = _opened(predicted, of_predicted)
+    may_be_analyses = grid and not (given is not None or options.columns or grid.marks_guesses)
     if (
         grid
         and gold_grid
-        and given is None
+        and may_be_analyses
         and (scores := analysis_scores(truth, gold_grid, grid, tokens))
     ):
         return replace(scores, notes=[*truth.report().lines(), *scores.notes])

@@ -1,34 +1,31 @@
 """`export`: from a model and its table to one ONNX file, and the program that runs it."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from statistics import fmean
 from typing import Any
-from unicodedata import normalize
 
 from onmt_studentforce.commands.preparation import unseen_rows
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.counts import by_cell
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.ensemble.progress import Tracker
+from onmt_studentforce.ensemble.evaluation import pipeline_of
 from onmt_studentforce.ensemble.scheduling import run_jobs
 from onmt_studentforce.ensemble.split import Split, Trial, hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workers import Workers
 from onmt_studentforce.ensemble.workplace import Workplace
-from onmt_studentforce.model.attested import Attested
-from onmt_studentforce.model.confidence import calibrate
-from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.inventory import Inventory
+from onmt_studentforce.model.lexicon import entries_of
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.predictions import Result
-from onmt_studentforce.model.storage.folder import INDEX, read_metadata, read_weights
-from onmt_studentforce.model.storage.metadata import Metadata
-from onmt_studentforce.portable.distillation import Teacher
+from onmt_studentforce.model.storage.folder import INDEX, make_folder, read_metadata, read_weights
+from onmt_studentforce.model.storage.metadata import Metadata, NetworkRole
+from onmt_studentforce.portable.distillation import Distillation
 from onmt_studentforce.portable.loading import MODEL, PROGRAM, open_export
-from onmt_studentforce.portable.packing import Student
+from onmt_studentforce.portable.packing import Distilled
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener, Notice, ignore
 from onmt_studentforce.support.files import AnyPath, Readers, replacing
@@ -50,7 +47,8 @@ class Export(Event):
         path: That of `model.onnx`.
         accuracy, model_accuracy: The export's and the model's, in percent.
         scored_rows: On how many rows, which neither has learned.
-        from_trial: The model had learned all rows, so a pair that lacks some was scored instead.
+        from_trial: The model had learned all rows, so a pair that was trained in the same way
+            without some was scored instead.
         stored: The lemma, form and tags of each row of the table that the file holds as text.
     """
 
@@ -65,10 +63,17 @@ class Export(Event):
         words = list(dict.fromkeys(lemma for lemma, _, _ in self.stored))
         listed = ", ".join(words[:SHOWN]) + f" and {len(words) - SHOWN} more" * bool(words[SHOWN:])
         held = f"the forms that its network misses: {len(self.stored)}, of {listed}"
-        how = ", in a trial of both without them" if self.from_trial else ""
+        scores = (
+            f"On {self.scored_rows} rows that neither learned, the export is right for "
+            f"{self.accuracy:.1f}% and the model for {self.model_accuracy:.1f}%."
+        )
+        if self.from_trial:
+            scores = (
+                f"A trial model, trained like yours but without {self.scored_rows} rows, is right "
+                f"for {self.model_accuracy:.1f}% of those, and its export for {self.accuracy:.1f}%."
+            )
         return (
-            f"On {self.scored_rows} rows that neither learned{how}, the export is right for "
-            f"{self.accuracy:.1f}% and the model for {self.model_accuracy:.1f}%.\n"
+            f"{scores}\n"
             f"The export is {self.path}. As text, it holds the table's headings, letters and tags, "
             f"and {held if words else 'none of its words'}."
         )
@@ -105,47 +110,46 @@ def export(
     """
     (reading,) = split_keywords("export", reading, USERS_OPTIONS)
     listen, folder, output = listener_for(progress), Path(folder), Path(output)
-    metadata, options = read_metadata(folder), TrainingOptions(jobs=jobs)
+    metadata = read_metadata(folder)
     _check(folder, metadata, output, overwrite)
-    weights = {member.sha256: read_weights(folder, member) for member in metadata.members}
+    model = pipeline_of(metadata, weights := read_weights(folder, metadata))
     source = _read(table, metadata, ReadOptions(**reading), listen)
     rows, readers = by_cell(source.filled()), source.readers & Readers.of((folder / INDEX).stat())
-    if metadata.attested.digests and 2 * sum(map(metadata.attested.has_cell, rows)) < len(rows):
+    unknown = [row for row in rows if model.lexicon.look_up(row) is None]
+    if model.lexicon.size and 2 * len(unknown) > len(rows):
         raise InputError(f"{source.name} is not the table that {folder} was trained on")
     split, needs_trial = hold_out(rows, source.name).split, metadata.learned_all
     if dev is not None:
         other = _read(dev, metadata, ReadOptions(**reading), listen)
         new = unseen_rows(other.filled(), other.name, rows, listen)
-        if not (new := [row for row in by_cell(new) if not metadata.attested.has_cell(row)]):
+        if not (new := [row for row in by_cell(new) if model.lexicon.look_up(row) is None]):
             raise InputError(f"{other.name} has no rows that the model has not learned")
         split, needs_trial = Split(rows, new), False
     elif not needs_trial:  # It knows the held-out rows only by looking them up.
-        metadata = replace(metadata, attested=Attested.of_lemmas(split.train), words=[])
+        model = pipeline_of(
+            replace(metadata, lexicon=entries_of(split.train), digests=None), weights
+        )
     identity = [sorted(weights), *([(*row.key, *row.forms) for row in part] for part in split)]
     place, workers = Workplace(output / WORK, identity), Workers(jobs)
-    if not output.exists():
-        output.mkdir(parents=True)
-        readers.restrict(output)
+    make_folder(output, readers)
     with place.claimed(overwrite), workers:
         listen(Notice(f"{'Resuming' if place.resumes else 'Starting'} the export of {folder}."))
-        teachers = {}
+        work = {}
         if needs_trial:
             listen(Notice(f"For a trial, a model is trained without {len(split.dev)} rows."))
-            stages = _trial(source, split, metadata, options)
+            stages = _trial(source, split, metadata)
             stages.workers, stages.listen = workers, listen
-            learned = stages.learn(Trial(Split(stages.rows, split.dev)), place.runs / "trial")
-            teachers["trial-student"] = Teacher(learned.metadata, learned.weights, split.train)
-        teachers["student"] = Teacher(metadata, weights, rows if needs_trial else split.train)
-        students = _distil(teachers, place.runs, workers, listen)
-        scored = next(iter(teachers))
-        ours = _verdicts(open_export(students[scored].pack([]).content, MODEL), split.dev)
-        theirs = _verdicts(teachers[scored].model, split.dev)
-        plain = [(r.prediction.confidence, right) for r, right in ours if not r.doubts]
-        students["student"].calibrate(
-            calibrate([p for p, _ in plain], [x for _, x in plain], (1.0, 0.0))
+            trial, own, _ = stages.learn(Trial(Split(stages.rows, split.dev)), place.runs / "trial")
+            work["trial-export"] = Distillation(pipeline_of(trial, own), own, split.train)
+        work["export"] = Distillation(model, weights, rows if needs_trial else split.train)
+        distilled, scored = _distil(work, place.runs, workers, listen), next(iter(work))
+        ours = _verdicts(open_export(distilled[scored].pack([]).content, MODEL), split.dev)
+        theirs = _verdicts(work[scored].model, split.dev)
+        distilled["export"].calibrate(
+            [(r.prediction.confidence, x) for r, x in ours if not r.doubts]
         )
         absent = [row for row in source.rows if row.absent and row.lemma]
-        content, stored = students["student"].pack(rows + absent)
+        content, stored = distilled["export"].pack(rows + absent)
         program = files("onmt_studentforce.portable").joinpath(PROGRAM).read_bytes()
         for name, data in (PROGRAM, program), (MODEL, content):
             with replacing(output / name, overwrite, readers) as file:
@@ -177,29 +181,29 @@ def _read(source: Source, metadata: Metadata, options: ReadOptions, listen: List
     return replace(table, rows=inventory.adopt(table.rows))
 
 
-def _trial(table: Table, split: Split, like: Metadata, options: TrainingOptions) -> Stages:
-    """The training of a model `like` this one, without the dev rows."""
-    held, own = {row.key for row in split.dev}, [m for m in like.members if not m.reads_forms]
-    options = replace(options, task=like.task, model=None if own[1:] else own[0].settings.kind)
-    return Stages(
-        replace(table, rows=[r for r in table.rows if r.key not in held]), options, ignore
-    )
+def _trial(table: Table, split: Split, like: Metadata) -> Stages:
+    """Plan the training of a model `like` this one, without the dev rows."""
+    held, (first, *others) = {row.key for row in split.dev}, like.having(NetworkRole.INFLECTOR)
+    options = {name: value for name, value in like.options.items() if name != "related"}
+    # Up to format 5, only its networks show how a model was trained.
+    options = (options or {"model": None if others else first.settings.kind}) | {"task": like.task}
+    rows = [row for row in table.rows if row.key not in held]
+    return Stages(replace(table, rows=rows), TrainingOptions(**options), ignore)
 
 
 def _distil(
-    teachers: dict[str, Teacher], runs: Path, workers: Workers, listen: Listener
-) -> dict[str, Student]:
-    listen(Notice("The model answers made-up questions, and a student learns from it."))
-    answers = {name: x.answers(runs / f"{name}.json", listen) for name, x in teachers.items()}
-    jobs = {name: x.job(name, answers[name], runs) for name, x in teachers.items()}
-    with closing(Tracker([*jobs.values()], listen)) as tracker:
-        run_jobs([*jobs.values()], workers, tracker)
-    results = {name: result for name, job in jobs.items() if (result := job.result())}
-    return {name: Student(x.model, *results[name], answers[name]) for name, x in teachers.items()}
+    work: dict[str, Distillation], runs: Path, workers: Workers, listen: Listener
+) -> dict[str, Distilled]:
+    listen(Notice("The model answers made-up questions, and one network learns from it."))
+    answers = {name: x.answers(runs / f"{name}.json", listen) for name, x in work.items()}
+    jobs = {name: x.job(name, answers[name], runs) for name, x in work.items()}
+    run_jobs([*jobs.values()], workers, listen)
+    return {
+        name: Distilled(x.model, *jobs[name].result(), answers[name]) for name, x in work.items()
+    }
 
 
-def _verdicts(model: Inflector, rows: Sequence[Row]) -> list[tuple[Result, bool]]:
-    """Each row's result, and whether it is right."""
+def _verdicts(model: Pipeline, rows: Sequence[Row]) -> list[tuple[Result, bool]]:
+    """Predict each row, and say whether that is right."""
     results = model.results([row._replace(form="") for row in rows], guess=True)
-    forms = (normalize("NFC", result.prediction.form) for result in results)
-    return [(x, form in row.forms) for x, form, row in zip(results, forms, rows, strict=True)]
+    return [(x, x.prediction.form in row.forms) for x, row in zip(results, rows, strict=True)]

@@ -1,10 +1,9 @@
 """`fill`: trains on a table's given cells, and fills its gaps."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,14 +20,13 @@ from onmt_studentforce.commands.preparation import (
     typed_options,
 )
 from onmt_studentforce.commands.scores import MISREAD, report_scores
-from onmt_studentforce.ensemble.evaluation import Outcome, evidence_for, inflector_of
+from onmt_studentforce.ensemble.evaluation import pipeline_of
 from onmt_studentforce.ensemble.split import Trial, hold_out_like
 from onmt_studentforce.ensemble.stages import Learned, Stages
 from onmt_studentforce.ensemble.workplace import Workplace
-from onmt_studentforce.model.confidence import TELLING, RowKind, plausible_accuracy
-from onmt_studentforce.model.predictions import Prediction, Result
+from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.predictions import Prediction
 from onmt_studentforce.model.screening import never_given
-from onmt_studentforce.model.storage.metadata import Rounds
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener, Notice
 from onmt_studentforce.support.files import AnyPath
@@ -122,10 +120,13 @@ def fill(
     kept = KeptModel(Path(keep), stages, overwrite) if keep else None
     with ExitStack() as training_run:  # Its checkpoints stay until the outputs are written.
         learned = kept.next_round() if kept else None
-        metadata, weights, outcomes = learned or _learn(stages, trial, overwrite, training_run)
+        metadata, weights, _ = learned or learn(stages, trial, overwrite, training_run)
         if metadata.seems_misread and not guess:
             raise InputError(f"{MISREAD}. Nothing is written; {option('guess', True)} fills anyway")
-        model, level = inflector_of(metadata, weights), math.inf if accept is None else accept
+        model, level = (
+            Inflector(pipeline_of(metadata, weights)),
+            math.inf if accept is None else accept,
+        )
         filler = Filler(
             model,
             stream,
@@ -134,18 +135,15 @@ def fill(
             never_given(source.rows),
         )
         results = filler.write(reading.encoding, listen, stages.readers, keep=True)
-        predictions = [result.prediction for result in results]
-        sure = 100 * fmean([p.confidence for p in predictions if p.form] or [0])
-        rounds = metadata.rounds or Rounds(
-            stages.settings, expected_accuracy(results, outcomes) / sure if sure else 1
-        )
         if kept:
-            kept.store(replace(metadata, rounds=rounds), weights)
+            kept.store(metadata, weights)
+    predictions = [result.prediction for result in results]
+    expected = 100 * fmean([p.confidence for p in predictions if p.form] or [0])
     found = find_classes(source.rows, results, stages.paradigms) if listed else []
     if listed:
         write_rows(class_rows(found), listed, stages.readers)
     open_cells = [r for r in results if not r.prediction.form or r.prediction.confidence < level]
-    completion = Completion(predictions, rounds.trust * sure, most_worth_asking(open_cells), found)
+    completion = Completion(predictions, expected, most_worth_asking(open_cells), found)
     listen(completion)
     if accept is not None:
         accepted = len(predictions) - len(open_cells)
@@ -156,29 +154,15 @@ def fill(
     return completion
 
 
-def _learn(stages: Stages, trial: Trial, overwrite: bool, run: ExitStack) -> Learned:
+def learn(
+    stages: Stages, trial: Trial, overwrite: bool, run: ExitStack, preview: Path | None = None
+) -> Learned:
     """Train afresh, or resume. The checkpoints go when the `run` has ended well."""
     identity = stages.identity([trial.split, *trial.folds])
     place = Workplace.in_cache("fill", stages.table.name, identity)
     run.enter_context(place.claimed(overwrite))
     stages.listen(TrainingStarted.of(stages, trial.split, place.resumes))
     with stages.workers:
-        learned = stages.learn(trial, place.runs)
-    report_scores(learned.outcomes, trial, stages.listen, mistakes=0)
+        learned = stages.learn(trial, place.runs, preview)
+    report_scores(learned, trial, stages.listen, mistakes=0)
     return learned
-
-
-def expected_accuracy(results: Sequence[Result], outcomes: Sequence[Outcome]) -> float:
-    """The mean confidence in percent, but no more than held-out rows of each kind allow."""
-    confidences: dict[RowKind | None, list[float]] = defaultdict(list)
-    for result in results:
-        if result.prediction.form:
-            confidences[result.kind].append(result.prediction.confidence)
-    right = 0.0
-    for kind, own in confidences.items():
-        evidence = evidence_for(kind, outcomes) if kind else []
-        if kind and len(evidence) < TELLING:
-            evidence = list(outcomes)
-        _, most = plausible_accuracy(sum(each.is_right for each in evidence), len(evidence))
-        right += min(sum(own), most * len(own))
-    return 100 * right / max(sum(map(len, confidences.values())), 1)

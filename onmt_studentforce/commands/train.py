@@ -15,7 +15,12 @@ from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workplace import Workplace
 from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.storage.folder import INDEX, holds_finished_model, write_folder
+from onmt_studentforce.model.storage.folder import (
+    INDEX,
+    holds_finished_model,
+    make_folder,
+    write_folder,
+)
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import AnyPath
@@ -81,20 +86,16 @@ def train(
     trial = trial or hold_out(stages.rows, stages.table.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
     check_folder(folder, may_replace=overwrite or place.resumes)
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        stages.readers.restrict(folder)
+    make_folder(folder, stages.readers)
     with place.claimed(overwrite), stages.workers:
         listen(TrainingStarted.of(stages, trial.split, place.resumes))
         # A finished model stays until the new one is finished too.
         learned = stages.learn(trial, place.runs, None if holds_finished_model(folder) else folder)
         write_folder(folder, learned.metadata, learned.weights, stages.readers)
-    report_scores(learned.outcomes, trial, listen, mistakes=5)
+    report_scores(learned, trial, listen, mistakes=5)
     if learned.metadata.seems_misread:
         listen(Notice(f"{MISREAD}."))
-    metadata = learned.metadata
-    has_words = metadata.words or metadata.graphones or metadata.analyzer
-    listen(Notice(f"The model is in {folder}." + " It holds the table's words." * bool(has_words)))
+    listen(Notice(f"The model is in {folder}. It holds the table's words."))
     return load(folder)
 
 

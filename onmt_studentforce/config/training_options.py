@@ -1,6 +1,6 @@
 """The options that `train`, `fill` and `check` share, as keywords and as flags."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from onmt_studentforce.config.settings import KINDS, CounterSettings, probability
@@ -54,6 +54,10 @@ class TrainingOptions:
     def tunes_forcing(self) -> bool:
         """Whether each network is trained with several values of P."""
         return str(self.student_forcing).lower() == "auto"
+
+    def untuned(self) -> "TrainingOptions":
+        """Return the options for a network that is not worth tuning P for."""
+        return replace(self, student_forcing=None) if self.tunes_forcing else self
 
     def shares(self) -> tuple[float | None, ...]:
         """The values of P to train with. None leaves it to the kind of network."""

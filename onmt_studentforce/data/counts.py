@@ -30,20 +30,3 @@ def by_cell(rows: Sequence[Row]) -> list[Row]:
         form, *variants = (form for form, _ in counts.most_common())
         merged.append(first[key]._replace(form=form, variants=tuple(variants)))
     return merged
-
-
-def form_shares(rows: Sequence[Row]) -> dict[Key, dict[str, float]]:
-    """Each form's share of its cell's occurrences, where a cell has several that were counted.
-
-    A table that lists each form once only says that all are right.
-    """
-    counts, totals = _counts(rows), Counter[Key]()
-    for row in rows:
-        totals[row.key] += row.occurrences
-    has_counts = any(row.occurrences != 1 for row in rows)
-    is_counted = has_counts or len({(r.key, r.form) for r in rows}) <= (1 - REPEATS) * len(rows)
-    return {
-        key: {form: count / totals[key] for form, count in own.items()}
-        for key, own in counts.items()
-        if len(own) > 1 and totals[key] and (is_counted or max(own.values()) > 1)
-    }

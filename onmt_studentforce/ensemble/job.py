@@ -16,8 +16,7 @@ from onmt_studentforce.config.settings import KINDS, TrainingSettings
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.data.vocabulary import Vocabulary
-from onmt_studentforce.ensemble.training_data import Diet
-from onmt_studentforce.model.storage.metadata import Member
+from onmt_studentforce.model.storage.metadata import Member, NetworkRole
 from onmt_studentforce.support.files import replacing
 
 if TYPE_CHECKING:
@@ -54,11 +53,10 @@ class Job:
     train: Corpus
     dev: list[Pair]
     folder: Path
-    # Jobs on other rows. The best of them goes on here, for a third more steps.
-    after: Sequence["Job"] = ()
-    diet: Diet = Diet.OWN_ROWS
+    role: str = NetworkRole.INFLECTOR
     follows_dev: bool = False  # It stops once the last `STALE` of its steps have gained nothing.
-    start: tuple[Member, bytes] | None = None  # a network whose weights it begins with
+    start: tuple[Member, bytes] | None = None  # a network that it goes on from
+    after: Sequence["Job"] = ()  # Or the best of these jobs' goes on here, for a third more steps.
 
     @property
     def path(self) -> Path:
@@ -76,10 +74,8 @@ class Job:
         """Whether the jobs that it goes on from are done."""
         return all(job.status().done for job in self.after)
 
-    def result(self) -> tuple[Member, bytes] | None:
-        """The network to use so far, and the content of its weights file."""
-        if not self.path.exists():
-            return None
+    def result(self) -> tuple[Member, bytes]:
+        """Return the network to use so far, and the content of its weights file."""
         member, tensors, _ = _read(self.path, safetensors.numpy.load)
         weights = safetensors.numpy.save(_kept(tensors))
         return replace(member, sha256=hashlib.sha256(weights).hexdigest()), weights
@@ -91,7 +87,7 @@ def _read(path: Path, load: Callable[[bytes], Tensors]) -> tuple[Member, Tensors
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
     Status(*json.loads(header["status"]))
     tensors = load(content)
-    if "checksum" in header and header["checksum"] != _checksum(tensors):
+    if header["checksum"] != _checksum(tensors):
         raise ValueError("the checksum is wrong")
     return Member.from_json(json.loads(header["member"])), tensors, header["learner"]
 
@@ -129,34 +125,27 @@ def _last_gain(before: Status, validation: "Validation") -> tuple[int, float]:
     return before.gain
 
 
-def symbols_of(vocabulary: Vocabulary) -> dict[str, Any]:
-    """A vocabulary as a `Member` has it."""
-    return {name: vars(vocabulary)[name] for name in ("source", "target", "tag_prefix")}
-
-
 def train_member(job: Job) -> None:
     """Run a job in this process, or resume it from the job's last validation."""
     import safetensors.torch
 
     from onmt_studentforce.training import Learner, fit, inherit, new_network
 
-    settings, vocabulary = job.settings, job.train.vocabulary
-    symbols = symbols_of(vocabulary)
+    settings, vocabulary, start = job.settings, job.train.vocabulary, job.start
+    if job.after:
+        winner = max(job.after, key=lambda each: each.status().accuracy or 0)
+        start = winner.result()
+        steps = start[0].step + max(start[0].step // 3, 1)
+        settings = replace(settings, train_steps=steps, forcing=winner.settings.forcing)
+    symbols = {name: vars(vocabulary)[name] for name in ("source", "target", "tag_prefix")}
     share = settings.forcing.first if settings.forcing else None
     member = Member(job.name, settings.model, symbols, job.backward, share, 0, 0.0, sha256="")
     # Where equal paths are open to them, two networks settle on different ones.
-    alone = KINDS[settings.model.kind].chooses_paths
-    member = replace(member, alone=alone, reads_forms=job.diet is Diet.FORM_PAIRS)
+    member = replace(member, alone=KINDS[settings.model.kind].chooses_paths, role=job.role)
     network, kept = new_network(settings, vocabulary), dict[str, Any]()
-    if job.start:
-        inherit(network, safetensors.torch.load(job.start[1]), Vocabulary(**job.start[0].symbols))
-    if job.after:
-        winner = max(job.after, key=lambda each: each.status().accuracy or 0)
-        before, tensors, _ = _read(winner.path, safetensors.torch.load)
-        steps = before.step + max(before.step // 3, 1)
-        settings = replace(settings, train_steps=steps, forcing=winner.settings.forcing)
-        inherit(network, kept := _kept(tensors), Vocabulary(**before.symbols))
-        member = replace(before, symbols=symbols)
+    if start:
+        inherit(network, safetensors.torch.load(start[1]), Vocabulary(**start[0].symbols))
+        member = replace(start[0], settings=settings.model, symbols=symbols)
     learner = Learner(settings, network)
     learner.step = first_step = member.step
     if job.path.exists():

@@ -2,57 +2,40 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from onmt_studentforce.config.training_options import TrainingOptions
-from onmt_studentforce.data.counts import by_cell, form_shares
+from onmt_studentforce.data.counts import by_cell
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
-from onmt_studentforce.data.tasks.inflection import ENOUGH_ROWS, FEW_ROWS
 from onmt_studentforce.data.tokens import Pair
-from onmt_studentforce.ensemble.analysis import AnalyzerTraining
-from onmt_studentforce.ensemble.evaluation import (
-    Outcome,
-    attest,
-    evaluate_on_dev,
-    ranked,
-    scored,
-    weighed,
-)
+from onmt_studentforce.ensemble import evaluation
+from onmt_studentforce.ensemble.evaluation import Outcome, pipeline_of, predict_held_out
 from onmt_studentforce.ensemble.job import ENOUGH_DEV, Job
-from onmt_studentforce.ensemble.progress import Tracker
-from onmt_studentforce.ensemble.scheduling import (
-    Publisher,
-    choose,
-    first_jobs,
-    run_jobs,
-    second_jobs,
-    untuned,
-)
+from onmt_studentforce.ensemble.plan import first_jobs, second_jobs
+from onmt_studentforce.ensemble.scheduling import choose, run_jobs
 from onmt_studentforce.ensemble.split import Split, Trial
-from onmt_studentforce.ensemble.training_data import TrainingData
+from onmt_studentforce.ensemble.training_set import TrainingSet
 from onmt_studentforce.ensemble.workers import Workers
-from onmt_studentforce.model.attested import Attested
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.inventory import Inventory
-from onmt_studentforce.model.paradigms.known_forms import KnownForms
-from onmt_studentforce.model.paradigms.ranking import USUAL_WEIGHTS, Weights
+from onmt_studentforce.model.lexicon import entries_of
+from onmt_studentforce.model.loglinear import Weights, priors
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.shapes import Shapes
-from onmt_studentforce.model.storage.metadata import Metadata, StoredWord
+from onmt_studentforce.model.storage.folder import write_folder
+from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.support.events import Listener, Notice, ignore
 from onmt_studentforce.support.files import Readers
 from onmt_studentforce.tables.table import Table
 
 POWER = 0.5  # A form that every network thinks fair beats one that a single one is sure of.
 SMALL_TABLE = 20_000  # Below this, the held-out rows are worth learning too.
-MOST_NAMED, FEWEST_FORMS = 1000, 6  # words with a tag of their own, and the rows that one needs
 
 
 class Learned(NamedTuple):
@@ -69,39 +52,36 @@ class Stages:
     def __init__(self, table: Table, options: TrainingOptions, listen: Listener = ignore) -> None:
         self.table, self.options, self.listen = table, options, listen
         self.workers, self.readers = Workers(options.jobs), table.readers
-        filled = table.filled()
-        self.task = choose_task(filled, table.reading.notation, options.task)
-        self.rows = by_cell(filled)
-        listen(table.report(self.task.name))
-        word_tags = find_word_tags(row for row in table.rows if not row.is_headword)
-        self._blank = Metadata(
-            reading=table.reading,
-            task=self.task.name,
-            tag_sets=[],
-            word_tags=word_tags,
-            spelling=Spelling.of((row.written_form for row in filled), table.spaced),
-            letters=self.task.letters,
-            power=POWER,
+        self.rows = by_cell(filled := table.filled())
+        self._word_tags = find_word_tags(row for row in table.rows if not row.is_headword)
+        self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), self._word_tags)
+        self.task = replace(
+            choose_task(filled, table.reading.notation, options.task),
+            has_paradigms=not table.spaced and self.paradigms.are_full(self.rows),
         )
-        self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), word_tags)
-        self._reads_forms = not table.spaced and self._known_forms(self.rows).are_paradigms()
-        self._related: list[Pair] = []
+        self._spelling = Spelling.of((row.written_form for row in filled), table.spaced)
+        self.related: list[Pair] = []
         self.analyzes = False  # whether the model is to have an analyzer
+        listen(table.report(self.task.name))
 
     def borrow(self, rows: Sequence[Row], readers: Readers) -> None:
         """Have a second ensemble learn these rows of another language too."""
-        self._related, self.readers = self.task.pairs(rows), self.readers & readers
+        self.related, self.readers = self.task.pairs(rows), self.readers & readers
 
     @property
-    def settings(self) -> str:
-        """A digest of all that decides a training, but for the table."""
-        values = repr(replace(self.options, jobs=None)), self._related, self.analyzes
-        return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
+    def settings(self) -> dict[str, object]:
+        """All that decides a training, but for the table."""
+        related = hashlib.sha256(json.dumps(self.related).encode()).hexdigest()[:16]
+        return asdict(replace(self.options, jobs=None)) | {"related": self.related and related}
 
     def identity(self, splits: Sequence[Split]) -> object:
-        """All that decides a training on these splits, as JSON."""
+        """Return all that decides a training on these splits, as JSON."""
         parts = ([(*row.key, *row.forms) for row in part] for split in splits for part in split)
-        return [self.settings, repr(self.task), *parts]
+        return [self.settings, self.analyzes, repr(self.task), *parts]
+
+    def training_set(self, rows: Sequence[Row]) -> TrainingSet:
+        """Return all that a model of these rows learns."""
+        return TrainingSet(rows, self.task, self.paradigms, self.related)
 
     def learn(self, trial: Trial, runs: Path, preview: Path | None = None) -> Learned:
         """Train, score and finish the model.
@@ -111,148 +91,98 @@ class Stages:
             runs: The folder for checkpoints.
             preview: A folder that is to hold the best model so far, all the while.
         """
-        split, folds, sizes = trial
-        metadata = self.metadata(split.train)
-        first, second = self.jobs(self.options, split, runs, self.data(split.train)), []
+        split, metadata, second = trial.split, self.metadata(trial.split), []
+        first = first_jobs(
+            self.options, self.training_set(split.train), split.dev, runs, self.analyzes
+        )
         if len(split.train) < len(self.rows) < SMALL_TABLE:
             self.listen(
                 Notice(f"Each network is scored, and then learns all {len(self.rows)} rows.")
             )
-            second = second_jobs(first, runs / "whole", self.data(self.rows))
-        publisher = Publisher(preview, metadata, first, self.readers) if preview else None
-        analysis = AnalyzerTraining(self.options, self.task, self.paradigms.inventory)
-        if self.analyzes:
-            analysis.plan(split, self.rows if second else [], runs)
-        self._run([*first, *analysis.first, *second, *analysis.second], publisher)
+            second = second_jobs(first, self.training_set(self.rows), runs / "whole")
+
+        def publish(jobs: Sequence[Job]) -> None:
+            members, weights = choose(jobs)
+            write_folder(preview or runs, replace(metadata, members=members), weights, self.readers)
+
+        run_jobs(first + second, self.workers, self.listen, publish if preview else None)
         members, weights = choose(first)
-        members = weighed(members, len(split.dev))
-        metadata = replace(metadata, members=members, ranking=USUAL_WEIGHTS)
-        ranking, outcomes = ranked(evaluate_on_dev(metadata, weights, split, sizes))
-        if self.analyzes:
-            self.listen(analysis.score(metadata, weights, split))
-        if folds:
-            outcomes = [o for o in outcomes if o.kind not in (RowKind.NEW, RowKind.NEW_GIVEN)]
-            outcomes += self._new_lemmas_by_folds(folds, runs, ranking)
+        members = evaluation.weighed(members, len(split.dev))
+        features, dev, outcomes = self._score(
+            pipeline_of(replace(metadata, members=members), weights), trial, runs
+        )
         if second:
             later, weights = choose(second)
-            members = [
-                replace(new, dev_accuracy=old.dev_accuracy, weight=old.weight)
-                for old, new in zip(metadata.members, later, strict=True)
-            ]
-            metadata = replace(self.metadata(self.rows), members=members)
-        metadata = self.finish(replace(scored(metadata, outcomes), ranking=ranking), weights)
-        if self.analyzes:
-            analyzer, own = analysis.finish(self.table.filled())
-            metadata, weights = replace(metadata, analyzer=analyzer), weights | own
+            members = [replace(x, weight=old.weight) for old, x in zip(members, later, strict=True)]
         learned_all = bool(second) or len(split.train) == len(self.rows)
-        return Learned(replace(metadata, learned_all=learned_all), weights, outcomes)
+        whole = replace(self.metadata(), members=members, features=features, dev=dev)
+        return Learned(replace(whole, finished=True, learned_all=learned_all), weights, outcomes)
 
-    def finish(self, metadata: Metadata, weights: Mapping[str, bytes]) -> Metadata:
-        """The metadata with all of the table's cells and words."""
-        absent = [row for row in self.table.rows if row.absent and row.lemma]
-        metadata = attest(metadata, weights, self.rows + absent, form_shares(self.table.filled()))
-        return replace(metadata, words=self._stored_words(), finished=True)
-
-    def _stored_words(self) -> list[StoredWord]:
-        """The table's forms. Homonyms are left out, as a question cannot tell which it means."""
-        known = self._known_forms(self.table.filled() if self.task.copies else [])
-        written = self.paradigms.inventory.sets
-        return [
-            (word.lemma, {written[tags]: form for tags, form in forms.items()})
-            for word, forms in known.words.items()
-            if word.lemma and not known.is_homonym(Row(word.lemma, "", ()))
-        ]
-
-    def _new_lemmas_by_folds(
-        self, folds: Sequence[Split], runs: Path, ranking: dict[str, Weights]
-    ) -> list[Outcome]:
-        self.listen(
-            Notice(f"Lemmas are too few to hold out, so {len(folds)} folds score new ones.")
-        )
-        models = self.fold_models(replace(untuned(self.options), effort="quick"), folds, runs)
-        return [
-            outcome
-            for fold, (metadata, weights) in zip(folds, models, strict=True)
-            for outcome in evaluate_on_dev(replace(metadata, ranking=ranking), weights, fold)
-        ]
+    def _score(
+        self, model: Pipeline, trial: Trial, runs: Path
+    ) -> tuple[dict[str, Weights], dict[str, dict[str, float]], list[Outcome]]:
+        """Fit the features' weights on the held-out rows, and score those."""
+        ranker, outcomes = evaluation.fit_ranker(predict_held_out(model, trial.split, trial.sizes))
+        if trial.folds:
+            self.listen(
+                Notice(
+                    f"Lemmas are too few to hold out, so {len(trial.folds)} folds score new ones."
+                )
+            )
+            outcomes = [x for x in outcomes if x.ranking.kind in (RowKind.KNOWN, RowKind.GIVEN)]
+            quick = replace(self.options.untuned(), effort="quick")
+            for fold, own in zip(
+                trial.folds, self.fold_models(quick, trial.folds, runs), strict=True
+            ):
+                outcomes += predict_held_out(own, fold)
+        examples = evaluation.examples_to_calibrate(outcomes)
+        features = {"forms": ranker} | evaluation.fit_confidence("confidence", examples)
+        dev = evaluation.dev_scores(outcomes, self.table.spaced)
+        if self.analyzes:
+            fitted, dev["analyses"] = evaluation.fit_analyzer(model, trial.split.dev)
+            features |= fitted
+        return features, dev, outcomes
 
     def fold_models(
         self, options: TrainingOptions, folds: Sequence[Split], runs: Path
-    ) -> list[tuple[Metadata, dict[str, bytes]]]:
-        """A model for each fold, with its weights.
+    ) -> list[Pipeline]:
+        """Train a model for each fold. To be quick, it learns only to inflect lemmas.
 
         Its networks see too few dev rows to choose a checkpoint by, so the dev score stays fair.
         """
-        work = []
-        for i, fold in enumerate(folds, 1):
-            jobs = self.jobs(
-                options, fold._replace(dev=fold.dev[: ENOUGH_DEV // 4]), runs / "folds"
-            )
+        task, work = replace(self.task, has_paradigms=False), []
+        for i, (train, dev) in enumerate(folds, 1):
+            data = TrainingSet(train, task, self.paradigms, tokens=frozenset())
+            jobs = first_jobs(options, data, dev[: ENOUGH_DEV // 4], runs / "folds")
             work.append([replace(job, name=f"fold-{i}-{job.name}") for job in jobs])
-        self._run([job for jobs in work for job in jobs])
+        run_jobs([job for jobs in work for job in jobs], self.workers, self.listen)
         return [
-            (replace(self.metadata(fold.train), members=members), weights)
+            pipeline_of(replace(self.metadata(fold), members=members), weights)
             for fold, (members, weights) in zip(folds, map(choose, work), strict=True)
         ]
 
-    def _run(self, jobs: list[Job], publisher: Publisher | None = None) -> None:
-        with closing(Tracker(jobs, self.listen)) as tracker:
-            run_jobs(jobs, self.workers, tracker, publisher)
-
-    def jobs(
-        self, options: TrainingOptions, split: Split, runs: Path, data: TrainingData | None = None
-    ) -> list[Job]:
-        """The jobs of a first stage. Without `data`, they learn the split's rows and no more."""
-        data = data or TrainingData(self.task.pairs(split.train))
-        return first_jobs(
-            options,
-            self.task,
-            runs,
-            data,
-            list(map(self.task.pair, self._named(split.dev, split.train))),
-        )
-
-    def data(self, rows: Sequence[Row]) -> TrainingData:
-        """All that a model of these rows learns."""
-        places = defaultdict(list)
-        if self._reads_forms:
-            for i, row in enumerate(each for each in rows for _ in each.forms):
-                places[self.paradigms.word(row)].append(i)
-        pairs = self.task.pairs(self._named(rows, rows))
-        return TrainingData(pairs, list(places.values()), self._related)
-
-    def _named(self, rows: Sequence[Row], trained: Sequence[Row]) -> list[Row]:
-        """The rows, with a tag for each word of which training has enough to learn its habits."""
-        if not self.task.copies or len(trained) < (FEW_ROWS if self._reads_forms else ENOUGH_ROWS):
-            return list(rows)
-        counts = Counter(self.paradigms.word(row).tag for row in trained)
-        named = {tag for tag, count in counts.most_common(MOST_NAMED) if count >= FEWEST_FORMS}
-        tags = (self.paradigms.word(row).tag for row in rows)
-        return [
-            row._replace(tags=(*row.tags, tag)) if tag in named else row
-            for row, tag in zip(rows, tags, strict=True)
-        ]
-
-    def metadata(self, trained: Sequence[Row]) -> Metadata:
-        """The metadata of a model of these rows, but for its networks, scores and forms."""
-        tags = {tag for row in trained for tag in row.tags}
+    def metadata(self, split: Split | None = None) -> Metadata:
+        """Describe a model of the table, or of a split's training rows, but for its networks."""
+        trained, graphones = split.train if split else self.rows, None
+        tags, held = {tag for row in trained for tag in row.tags}, {r.key for r in self.rows}
+        held -= {row.key for row in trained}
         known = {r.tags: r.written_tags for r in self.rows if r.tags and tags >= {*r.tags}}
-        learned = replace(
-            self._blank,
+        if self.task.uses_graphones(len(self.rows)):
+            from onmt_studentforce.data.alignment.graphones import learn_alignment
+
+            words = self.task.pairs(row._replace(tags=()) for row in trained)
+            graphones = learn_alignment(words) | {"bonus": self.task.known_form_bonus}
+        return Metadata(
+            reading=self.table.reading,
+            task=self.task.name,
             tag_sets=[known[tag_set] for tag_set in sorted(known)],
-            patterns=self._known_forms(trained).patterns(),
-            lemmas=len({row.lemma for row in trained}),
-            attested=Attested.of_lemmas(trained),
+            word_tags=self._word_tags,
+            spelling=self._spelling,
+            letters=self.task.letters,
             shapes=Shapes.of(trained, self.task.notation.spaced_lemmas),
+            options=self.settings,
+            power=POWER,
+            graphones=graphones,
+            features={name: priors()[name] for name in ("forms", "confidence")},
+            lexicon=entries_of([row for row in self.table.rows if row.key not in held]),
         )
-        if not self.task.uses_graphones(len(self.rows)):
-            return learned
-        from onmt_studentforce.data.alignment.graphones import Graphones
-
-        words = self.task.pairs(row._replace(tags=()) for row in trained)
-        return replace(
-            learned, graphones=asdict(Graphones.learn(words, self.task.known_form_bonus))
-        )
-
-    def _known_forms(self, rows: Sequence[Row]) -> KnownForms:
-        return KnownForms(self.paradigms, (), rows)

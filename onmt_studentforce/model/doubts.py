@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 # No dev row is like such a word, so nothing has been measured. This only keeps it from the top.
+# A model stores the factor that it was trained with.
 UNMEASURED = 0.3
 
 
@@ -35,6 +36,7 @@ class DoubtKind(Enum):
     NO_LEMMA = "the lemma is missing, and the word's forms do not show it", Effect.BLOCKS
     BAD_ROW = "{0}", Effect.BLOCKS
     NO_ANSWER = "the model finds no form that ends", Effect.BLOCKS
+    REJECTED = "each form that we find has been rejected", Effect.BLOCKS
     MERGED = "the form's cell is merged with another", Effect.BLOCKS
     HAS_BLANK = "a word with a blank cannot be an entry of this lexicon", Effect.BLOCKS
     FOREIGN_PHONE = "the lexicon has no phone {0}", Effect.BLOCKS

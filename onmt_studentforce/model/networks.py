@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tasks.task import Task
-from onmt_studentforce.model.paradigms.case import Query
 from onmt_studentforce.model.pooling import POOLED, Ensemble, SearchSettings, default_limit
 from onmt_studentforce.support.iterate import chunks
 from onmt_studentforce.support.process import cores
@@ -20,6 +20,7 @@ RESCORED = 6  # forms among which the graphones help to choose
 MARGIN = 5.0  # For the best form alone, a path with 1/150 of the best one's chance is dropped.
 MOST_THREADS = 4  # More would only wait for Python's lock.
 BATCH = 330  # words for one thread at a time
+Query = tuple[str, Tags]  # a word for the networks to read, and its tags
 Forms = dict[str, float]  # each with its probability, best first
 Item = TypeVar("Item")
 Found = TypeVar("Found")
@@ -49,26 +50,13 @@ def in_threads(
         return [found for part in pool.map(run, chunks(items, BATCH)) for found in part]
 
 
-def _graphones(fields: Mapping[str, Any]) -> "Graphones":
-    """They bring Numba in, which an export does without."""
-    from onmt_studentforce.data.alignment.graphones import Graphones
-
-    return Graphones(**fields)
-
-
 class Networks:
     """An ensemble, asked in words and tags."""
 
-    def __init__(
-        self,
-        task: Task,
-        ensemble: Ensemble,
-        tokens: Iterable[str],
-        graphones: Mapping[str, Any] | None = None,
-    ) -> None:
+    def __init__(self, task: Task, ensemble: Ensemble, tokens: Iterable[str]) -> None:
         """`tokens` are those that the networks can read."""
         self._task, self.ensemble, self.tokens = task, ensemble, frozenset(tokens)
-        self._graphones = _graphones(graphones) if graphones else None
+        self.graphones: Graphones | None = None  # which help to choose among the forms
 
     def search(
         self, queries: Sequence[Query], n_best: int, threads: bool = True
@@ -85,14 +73,12 @@ class Networks:
     def _search(self, queries: Sequence[Query], n_best: int) -> list[Forms]:
         sources = [self._task.source(*query) for query in queries]
         limits = [default_limit(len(source)) + 1 for source in sources]
-        settings = search_settings(n_best, RESCORED if self._graphones else POOLED)
+        settings = search_settings(n_best, RESCORED if self.graphones else POOLED)
         found: Sequence[Sequence[tuple[tuple[str, ...], float]]] = self.ensemble.predict(
             sources, settings, limits
         )
-        if self._graphones:
-            found = self._graphones.rescore(
-                [self._task.symbols(word) for word, _ in queries], found
-            )
+        if self.graphones:
+            found = self.graphones.rescore([self._task.symbols(word) for word, _ in queries], found)
         ranked = []
         for limit, candidates in zip(limits, found, strict=True):
             forms: Forms = defaultdict(float)

@@ -1,11 +1,14 @@
 """What a model answers for one row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.doubts import Doubt
+from onmt_studentforce.model.loglinear import Features
+from onmt_studentforce.model.networks import Forms
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,18 @@ class Prediction:
     reason: str = ""
 
 
+class Ranking(NamedTuple):
+    """One row's n-best list in NFC, with probabilities that are yet to be calibrated."""
+
+    forms: Forms
+    kind: RowKind | None  # None if the figures are confidences already, as attested forms' are
+    doubts: tuple[Doubt, ...]
+    reason: str = ""  # for the best form
+    lemma_chance: float = 1.0  # that a guessed lemma is right
+    candidates: Mapping[str, Features] = {}  # if the word's other forms had a say
+    traits: Features = {}  # of the row and the model, for the calibration
+
+
 class Result(NamedTuple):
     """A row with its prediction, and with what that has only as text."""
 
@@ -42,13 +57,7 @@ class Result(NamedTuple):
     kind: RowKind | None
 
     def refused(self, doubt: Doubt) -> "Result":
-        """The result without its forms, for this reason."""
-        prediction = replace(
-            self.prediction,
-            form="",
-            confidence=0.0,
-            alternatives=(),
-            reason="",
-            doubts=(*self.prediction.doubts, doubt.sentence()),
-        )
-        return Result(self.row, prediction, (*self.doubts, doubt), self.kind)
+        """Take the result's forms away, for this reason."""
+        doubts = *self.prediction.doubts, doubt.sentence()
+        blank = replace(self.prediction, form="", confidence=0.0, alternatives=(), reason="")
+        return Result(self.row, replace(blank, doubts=doubts), (*self.doubts, doubt), self.kind)

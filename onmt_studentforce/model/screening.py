@@ -1,9 +1,9 @@
 """The one place that compares a row with what training showed, before any network is asked."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rapidfuzz.distance import Indel
 
@@ -13,10 +13,11 @@ from onmt_studentforce.data.tags import Tags, name_of, value_of
 from onmt_studentforce.data.tasks.task import Task
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.inventory import Inventory
+from onmt_studentforce.model.lexicon import Lexicon
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags, pos_of
-from onmt_studentforce.model.shapes import APOSTROPHES, CAPITAL_INSIDE, HYPHEN, SPACE, marks_of
-from onmt_studentforce.model.storage.metadata import Metadata
+from onmt_studentforce.model.shapes import APOSTROPHES, CAPITAL_INSIDE, Shapes, marks_of
 
+Value = TypeVar("Value")
 BY_CHANCE = 0.01  # Gaps are no accident if they would all fall into one cell this seldom.
 
 
@@ -32,6 +33,15 @@ class Rewriting(NamedTuple):
         for old in self.apostrophes[0]:
             word = word.replace(old, self.apostrophes[1])
         return in_case(word, self.case, self.dotless) if self.case else word
+
+    def apply_to_keys(self, by_word: Mapping[str, Value]) -> dict[str, Value]:
+        """Rewrite the words of an n-best list. Of those that become one, the first stays."""
+        if self == AS_IT_IS:
+            return dict(by_word)
+        rewritten: dict[str, Value] = {}
+        for word, value in by_word.items():
+            rewritten.setdefault(self.apply(word), value)
+        return rewritten
 
 
 AS_IT_IS = Rewriting()
@@ -86,12 +96,8 @@ def never_given(rows: Sequence[Row]) -> set[Tags]:
 class Screen:
     """A model's memory of its table, asked about new rows."""
 
-    def __init__(
-        self, metadata: Metadata, task: Task, paradigms: Paradigms, tokens: Set[str]
-    ) -> None:
-        """`tokens` are those that the networks can read."""
-        self._shapes, self._attested = metadata.shapes, metadata.attested
-        self._task, self._paradigms, self._tokens = task, paradigms, tokens
+    def __init__(self, shapes: Shapes, lexicon: Lexicon, task: Task, paradigms: Paradigms) -> None:
+        self._shapes, self._lexicon, self._task, self._paradigms = shapes, lexicon, task, paradigms
         self._tag_doubts: dict[str, list[Doubt]] = {}
 
     def as_in_training(self, row: Row) -> tuple[Row, Rewriting]:
@@ -106,7 +112,7 @@ class Screen:
         if known and (new := "".join(c for c in word if c in APOSTROPHES and c not in known)):
             there = there._replace(apostrophes=(new, known[0]))
             back = back._replace(apostrophes=(known[0], new[0]))
-        if there == AS_IT_IS or self._attested.has_lemma(row.lemma):
+        if there == AS_IT_IS or self._lexicon.has_lemma(row.lemma):
             return row, AS_IT_IS
         row = row._replace(lemma=there.apply(row.lemma))
         if self._task.copies:
@@ -145,15 +151,3 @@ class Screen:
             Doubt(DoubtKind.RARE_SHAPE if mark in rare else DoubtKind.UNSEEN_SHAPE, mark)
             for mark in sorted(new)
         ]
-
-    def parts(self, word: str, doubts: Iterable[Doubt]) -> list[str]:
-        """A compound's parts, if its shape is among the `doubts` and the task can use them."""
-        if any(doubt.subject in (SPACE, HYPHEN) for doubt in doubts):
-            return self._task.parts(word)
-        return [word]
-
-    def readable(self, word: str) -> tuple[str, list[Doubt]]:
-        """The word as the networks can read it, and the doubts about its symbols."""
-        word, unseen = self._task.readable(word, self._tokens)
-        unit = "phone" if self._task.notation.spaced_lemmas else "letter"
-        return word, [Doubt(DoubtKind.UNSEEN_SYMBOL, f"{unit} {symbol!r}") for symbol in unseen]

@@ -14,7 +14,7 @@ from onmt_studentforce.data.tags import part_of_speech
 
 APOSTROPHES = "'’ʼ‘`´"
 HYPHENS = "-‐‑–"
-SPACE, HYPHEN, CAPITAL_INSIDE = "a space", "a hyphen", "a capital inside"
+SPACE, HYPHEN, DIGIT, CAPITAL_INSIDE = "a space", "a hyphen", "a digit", "a capital inside"
 SEVERAL_SCRIPTS, _LETTERS = "several scripts", " letters"
 # Training has shown a shape if so many words have it, or a twentieth of all.
 ENOUGH_FOR_A_MARK, ENOUGH_FOR_A_CASE = 3, 10
@@ -30,7 +30,7 @@ def mark_of(character: str) -> str:
         return HYPHEN
     if category[0] == "L" and category != "Lm":
         return f"{unicodedata.name(character, 'OTHER').split()[0].title()}{_LETTERS}"
-    return {"Z": SPACE, "N": "a digit", "P": "punctuation", "S": "a symbol"}.get(category[0], "")
+    return {"Z": SPACE, "N": DIGIT, "P": "punctuation", "S": "a symbol"}.get(category[0], "")
 
 
 def marks_of(word: str) -> set[str]:

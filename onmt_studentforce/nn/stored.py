@@ -1,4 +1,4 @@
-"""From a model's metadata and its weights files to an inflector that runs on torch."""
+"""From a model's metadata and its weights files to a pipeline that runs on torch."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,15 +6,15 @@ import safetensors.torch
 import torch
 
 from onmt_studentforce.data.vocabulary import Vocabulary
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.pooling import Ensemble
 from onmt_studentforce.model.storage.metadata import Member, Metadata
 from onmt_studentforce.nn.groups import ensemble_of
 from onmt_studentforce.nn.models import Network, build_network
 
 
-def build_inflector(metadata: Metadata, weights: Mapping[str, bytes]) -> Inflector:
-    """An inflector whose networks have these `weights`: each file's content, by its checksum."""
+def build_pipeline(metadata: Metadata, weights: Mapping[str, bytes]) -> Pipeline:
+    """Build a model whose networks have these `weights`: each file's content, by its checksum."""
 
     def ensemble(members: Sequence[Member], power: float) -> Ensemble:
         return ensemble_of(
@@ -25,7 +25,7 @@ def build_inflector(metadata: Metadata, weights: Mapping[str, bytes]) -> Inflect
             [i for i, member in enumerate(members) if member.alone],
         )
 
-    return Inflector(metadata, ensemble)
+    return Pipeline(metadata, ensemble)
 
 
 def restore(member: Member, weights: bytes) -> Network:

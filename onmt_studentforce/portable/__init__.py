@@ -1,1 +1,1 @@
-"""A model as one ONNX file: a student that is distilled from it, its graph, and what runs that."""
+"""A model as one ONNX file: a network that is distilled from it, its graph, and what runs that."""

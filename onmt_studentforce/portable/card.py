@@ -10,34 +10,33 @@ from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import listed_tags, part_of_speech, value_of
 from onmt_studentforce.data.tokens import join_tokens, source_tokens
 from onmt_studentforce.data.vocabulary import CONTROLS, Vocabulary
-from onmt_studentforce.model.doubts import UNMEASURED
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.shapes import APOSTROPHES, mark_of
 from onmt_studentforce.portable.inflector import FORMAT
 
 
-def tag_columns(teacher: Inflector, vocabulary: Vocabulary) -> dict[str, int]:
+def tag_columns(model: Pipeline, vocabulary: Vocabulary) -> dict[str, int]:
     """Each tag's column in the graph's input."""
     tokens = {
         token: i for i, token in enumerate(vocabulary.tokens[vocabulary.alphabet.first_tag :])
     }
-    named = ((tag, source_tokens("", [tag])[0]) for tag in sorted(teacher.inventory.tags))
+    named = ((tag, source_tokens("", [tag])[0]) for tag in sorted(model.inventory.tags))
     return {tag: tokens[token] for tag, token in named if token in tokens}
 
 
-def card_of(teacher: Inflector, vocabulary: Vocabulary, stored: Sequence[Row]) -> dict[str, Any]:
-    """The card of a student with this vocabulary. The `stored` rows are given as they are."""
-    columns = tag_columns(teacher, vocabulary)
+def card_of(model: Pipeline, vocabulary: Vocabulary, stored: Sequence[Row]) -> dict[str, Any]:
+    """Make the card of an export with this vocabulary. The `stored` rows are given as they are."""
+    columns = tag_columns(model, vocabulary)
     forms: dict[str, dict[str, str]] = defaultdict(dict)
     for row in stored:
         key = ";".join(map(str, sorted(columns[tag] for tag in row.tags if tag in columns)))
-        forms[row.lemma][key] = teacher.metadata.spelling.write(row.form) or row.written_form
-    words, tags = _words(teacher, vocabulary), _tags(teacher, columns)
+        forms[row.lemma][key] = model.metadata.spelling.write(row.form) or row.written_form
+    words, tags = _words(model, vocabulary), _tags(model, columns)
     return {"format": FORMAT, **words, **tags, "forms": forms}
 
 
-def _words(teacher: Inflector, vocabulary: Vocabulary) -> dict[str, Any]:
-    task, shapes, spelling = teacher.task, teacher.metadata.shapes, teacher.metadata.spelling
+def _words(model: Pipeline, vocabulary: Vocabulary) -> dict[str, Any]:
+    task, shapes, spelling = model.task, model.metadata.shapes, model.metadata.spelling
     symbols = [join_tokens([token]) for token in vocabulary.tokens[: vocabulary.alphabet.first_tag]]
     first = CONTROLS if task.copies else vocabulary.alphabet.first_source
     letters = {symbol: i for i, symbol in enumerate(symbols) if i >= first}
@@ -64,12 +63,12 @@ def _words(teacher: Inflector, vocabulary: Vocabulary) -> dict[str, Any]:
         "dotless": task.letters.dotless,
         "apostrophes": {c: known[0] for c in APOSTROPHES if known and c not in known},
         "usual": "".join(sorted(usual or letters)),
-        "new_letters": UNMEASURED,
+        "new_letters": model.metadata.unmeasured,
     }
 
 
-def _tags(teacher: Inflector, columns: dict[str, int]) -> dict[str, Any]:
-    inventory, shapes = teacher.inventory, teacher.metadata.shapes
+def _tags(model: Pipeline, columns: dict[str, int]) -> dict[str, Any]:
+    inventory, shapes = model.inventory, model.metadata.shapes
 
     def numbered(tags: Iterable[str]) -> list[int]:
         return sorted(columns[tag] for tag in tags if tag in columns)
@@ -78,7 +77,7 @@ def _tags(teacher: Inflector, columns: dict[str, int]) -> dict[str, Any]:
     names = {value_of(tag): inventory.read(value_of(tag)).tags for tag in columns}
     short = {name: {*tags} - {*implied} for name, tags in names.items()}
     sets = {";".join(listed_tags(text)): numbered(tags) for tags, text in inventory.sets.items()}
-    of_cells = {tag for tags in inventory.sets for tag in teacher.paradigms.cell(tags)}
+    of_cells = {tag for tags in inventory.sets for tag in model.paradigms.cell(tags)}
     needed = [
         *inventory.required.values(),
         {tag for tag in of_cells if not part_of_speech((tag,)) or "." in tag},
@@ -88,7 +87,7 @@ def _tags(teacher: Inflector, columns: dict[str, int]) -> dict[str, Any]:
         for tag, i in columns.items()
         if (pos := part_of_speech((tag,))) and pos in shapes.cases
     ]
-    caseless = [LetterCase.LOWER] if teacher.task.letters.caseless else []
+    caseless = [LetterCase.LOWER] if model.task.letters.caseless else []
     return {
         "tags": {name: ids[0] for name, tags in short.items() if len(ids := numbered(tags)) == 1}
         | columns,
@@ -97,6 +96,6 @@ def _tags(teacher: Inflector, columns: dict[str, int]) -> dict[str, Any]:
         "only_sets": bool(inventory.order) or any("'(" in tag for tag in columns),
         "implied": numbered(implied),
         "needed": list(map(numbered, needed)),
-        "new_sets": UNMEASURED if shapes.has_all_cells else 1.0,
+        "new_sets": model.metadata.unmeasured if shapes.has_all_cells else 1.0,
         "cases": [*cases, [None, caseless or shapes.cases.get("", [])]],
     }

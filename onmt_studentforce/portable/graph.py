@@ -1,4 +1,4 @@
-"""A student's weights, laid out for the graph in `search.jinja`.
+"""A distilled network's weights, laid out for the graph in `search.jinja`.
 
 torch's exporter cannot follow our packed encoder or a loop that ends by its data, so that graph is
 written by hand, and a test holds it to the network's plain step.
@@ -27,7 +27,7 @@ def build_graph(network: EditTransducer, growth: int, head: Array | None = None)
     """The whole search as one graph.
 
     Args:
-        network: The student.
+        network: The distilled network.
         growth: The most symbols that a form may have beyond its lemma's.
         head: The confidence's weights for the graph's `evidence`, and then its bias. By default
             the confidence is the chance of the path, and the evidence is a third output.

@@ -1,4 +1,4 @@
-"""An export as an `Inflector` of the package, which runs without torch."""
+"""An export as a `Pipeline` of the package, which runs without torch."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onmt_studentforce.data.vocabulary import Example, Vocabulary
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.pooling import Candidate, Ensemble, SearchSettings, Tokens
 from onmt_studentforce.model.storage.folder import metadata_from
 from onmt_studentforce.portable import inflector as standalone
@@ -58,8 +58,8 @@ class Graph(NamedTuple):
         return nullcontext()
 
 
-def open_export(content: bytes, name: str) -> Inflector:
-    """The inflector in the content of a `model.onnx`."""
+def open_export(content: bytes, name: str) -> Pipeline:
+    """Load the model in the content of a `model.onnx`."""
     try:
         session = standalone.Inflector(content).session
         text = session.get_modelmeta().custom_metadata_map["studentforce"]
@@ -69,4 +69,4 @@ def open_export(content: bytes, name: str) -> Inflector:
         ) from None
     metadata = metadata_from(text, name)
     graph = Graph(session, Vocabulary(**metadata.members[0].symbols))
-    return Inflector(metadata, lambda members, power: Ensemble([graph], [1.0]))
+    return Pipeline(metadata, lambda members, power: Ensemble([graph], [1.0]))

@@ -1,19 +1,21 @@
-"""From a trained student to the content of `model.onnx`."""
+"""From a distilled network to the content of `model.onnx`."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, cast
+from unicodedata import normalize
 
 import numpy as np
 import onnx
 import onnxruntime
 
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.model.attested import Attested, cell_digest
-from onmt_studentforce.model.confidence import USUAL_FOR_GUESSES, Calibration, RowKind
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.confidence import ODDS_UNIT, platt, verdicts
+from onmt_studentforce.model.lexicon import entries_of
+from onmt_studentforce.model.loglinear import Example, fit
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.storage.folder import metadata_values
 from onmt_studentforce.model.storage.metadata import Member, Metadata
 from onmt_studentforce.nn.edit import EditTransducer
@@ -27,7 +29,7 @@ from onmt_studentforce.support.iterate import chunks
 
 BATCH = 256
 PRECISION = 30.0  # of the prior on the weights that the units have in the confidence
-# Where the teacher doubts its form and the student has another, that one is right so often.
+# Where the model doubts its form and the export has another, that one is right so often.
 SECOND_BEST = 0.3
 
 
@@ -38,15 +40,15 @@ class Packed(NamedTuple):
     stored: list[Row]
 
 
-class Student:
-    """A trained student, with its confidence fitted to its teacher's."""
+class Distilled:
+    """A distilled network, with its confidence fitted to its model's."""
 
     def __init__(
-        self, teacher: Inflector, member: Member, weights: bytes, answers: Sequence[Answer]
+        self, model: Pipeline, member: Member, weights: bytes, answers: Sequence[Answer]
     ) -> None:
-        self._teacher, self._member = teacher, member
+        self._model, self._member = model, member
         network = cast(EditTransducer, restore(member, weights))
-        self._vocabulary, task = network.vocabulary, teacher.task
+        self._vocabulary, task = network.vocabulary, model.task
         pairs = task.pairs(answer.row for answer in answers)
         growth = max([10, *(len(p.target) - len(p.source) + len(p.tags) for p in pairs)])
         session = onnxruntime.InferenceSession(build_graph(network, growth).SerializeToString())
@@ -61,26 +63,28 @@ class Student:
         self._head = _fit(np.concatenate(evidence), np.array(right))
         self._build = partial(build_graph, network, growth)
 
-    def calibrate(self, calibration: Calibration) -> None:
-        """Scale the confidence, as real rows have shown that it should be."""
-        self._head = calibration[0] * self._head
-        self._head[-1] += calibration[1]
+    def calibrate(self, judged: Sequence[tuple[float, bool]]) -> None:
+        """Scale the confidence, as real rows' confidences and rightness show that it should be."""
+        examples = verdicts((chance, {"any": 1}, is_right) for chance, is_right in judged)
+        offset, slope = fit(examples, platt("any", 1, 0), precision=3).values()
+        self._head = slope / ODDS_UNIT * self._head
+        self._head[-1] += offset
 
     def pack(self, rows: Sequence[Row]) -> Packed:
-        """The export, holding those of the table's `rows` that it would get wrong."""
-        content, write = self._content([]), self._teacher.metadata.spelling.write
+        """Make the export, holding those of the table's `rows` that it would get wrong."""
+        content = self._content([])
         alone = standalone.Inflector(content).predict((r.lemma, r.written_tags) for r in rows)
         loaded = open_export(content, MODEL).results([r._replace(form="") for r in rows])
         stored = [
             row
             for row, (form, _), result in zip(rows, alone, loaded, strict=True)
-            if row.absent or not form == result.prediction.form == write(row.form)
+            if row.absent or not normalize("NFC", form) == result.prediction.form == row.form
         ]
         return Packed(self._content(stored), stored)
 
     def _content(self, stored: Sequence[Row]) -> bytes:
         notes = {
-            "inflector": card_of(self._teacher, self._vocabulary, stored),
+            "inflector": card_of(self._model, self._vocabulary, stored),
             "studentforce": metadata_values(self._metadata(stored)),
         }
         texts = {
@@ -90,31 +94,27 @@ class Student:
         return graph.SerializeToString()
 
     def _metadata(self, stored: Sequence[Row]) -> Metadata:
-        """The teacher's, without its networks and its words. The graph's confidence stands."""
-        old = self._teacher.metadata
-        forms = {cell_digest(*row.key): [row.form] for row in stored if row.form}
-        guesses = old.calibration.get(RowKind.GUESS, USUAL_FOR_GUESSES)
-        return Metadata(
-            reading=old.reading,
-            task=old.task,
-            tag_sets=old.tag_sets,
-            word_tags=old.word_tags,
-            spelling=old.spelling,
+        """Describe the model without its networks and its words. The graph's confidence stands."""
+        old = self._model.metadata
+        guesses = {k: x for k, x in old.features["confidence"].items() if "lemma, guess" in k}
+        return replace(
+            old,
             members=[self._member],
-            finished=True,
-            calibration={RowKind.NEW: (1, 0), RowKind.GUESS: guesses},
-            attested=replace(Attested.of(stored), forms=forms),
-            letters=old.letters,
-            shapes=old.shapes,
+            graphones=None,
+            features={"confidence": platt("from lemma", 1, 0) | guesses},
+            dev={},
+            changes=None,
+            lexicon=entries_of([row._replace(variants=(), entry=0) for row in stored]),
+            digests=None,
         )
 
 
 def _fit(evidence: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Logistic regression of the chance of being right on the path's odds and the summed units."""
-    x = np.pad(evidence, ((0, 0), (0, 1)), constant_values=1).astype(float)
-    pull, weights = np.diag([1, *[PRECISION] * (x.shape[1] - 2), 1]), np.zeros(x.shape[1])
-    for _ in range(15):
-        chances = (1 + np.tanh(x @ weights / 2)) / 2
-        curvature = (x.T * (chances * (1 - chances))) @ x + pull
-        weights -= np.linalg.solve(curvature, x.T @ (chances - right) + pull @ weights)
-    return weights
+    """Regress the chance of being right on the path's odds, the summed units and a bias."""
+    scales = np.array([1, *[PRECISION**-0.5] * (evidence.shape[1] - 1), 1])
+    x = np.pad(evidence, ((0, 0), (0, 1)), constant_values=1) * scales
+    names, examples = list(map(str, range(len(scales)))), list[Example]()
+    for values, chance in zip(x.tolist(), right.tolist(), strict=True):
+        sides = {True: dict(zip(names, values, strict=True)), False: {}}
+        examples += Example(sides, [True], chance), Example(sides, [False], 1 - chance)
+    return scales * np.array([*fit(examples, dict.fromkeys(names, 0.0), precision=1).values()])

@@ -1,4 +1,4 @@
-"""Made-up questions, from whose answers a student learns what its teacher knows."""
+"""Made-up questions, from whose answers an export learns what its model knows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

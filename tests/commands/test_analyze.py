@@ -1,11 +1,12 @@
 """`analyze`, and the scores of analyses, of running text and of segmentation."""
 
 import json
+from dataclasses import astuple
 
 import pytest
-from toy import CASES, shorten, toy_rows, write_table
+from toy import CASES, csv_rows, shorten, toy_rows, write_table
 
-from onmt_studentforce import InputError, evaluate, load, train
+from onmt_studentforce import InputError, analyze, evaluate, load, train
 from onmt_studentforce.tables.table import read_table
 
 FEATURES = {
@@ -39,7 +40,7 @@ def test_words_get_their_analyses_and_a_score(analyzer, cli, tmp_path):
     status, output, log = cli("analyze", analyzer, words, "--n-best", 2)
     header, *rows = (line.split("\t") for line in output.splitlines())
     assert (status, header) == (0, ["form", "lemma", "tags", "confidence"])
-    assert "line 41: no analysis fits" in log and "книга" not in output
+    assert "line 41: no analysis fits" in log and ["книга", "", "", ""] in rows
     assert sorted(row[1:3] for row in rows[-2:]) == [
         ["kamo", "VERB;Tense=Past"],
         ["sipa", "NOUN;Number=Plur"],
@@ -80,6 +81,61 @@ def test_only_the_blanks_of_a_treebank_change(analyzer, cli, tmp_path):
     assert status == 0 and "line 9: no analysis" in log
     assert found == [*lines, ""]
     assert evaluate(tmp_path / "out.conllu", tmp_path / "out.conllu").among_first == {1: 100}
+
+
+def test_a_list_and_a_treebank_agree_and_what_training_had_wins(tmp_path, monkeypatch):
+    shorten(monkeypatch, 60)
+    train(CASES / "signs-train.conllu", tmp_path / "model", analyzer=True, effort="quick")
+    analyze(tmp_path / "model", CASES / "signs-blank.conllu", tmp_path / "out")
+    words = [x.split("\t") for x in (tmp_path / "out").read_text().splitlines() if x[:1].isdigit()]
+    assert {form: (lemma, pos) for _, form, lemma, pos, *_ in words if not form.isalpha()} == {
+        "&": ("&", "CCONJ"),
+        "%": ("%", "SYM"),
+        "$": ("$", "SYM"),
+        ".": (".", "PUNCT"),
+    }
+    listed = analyze(tmp_path / "model", [form for _, form, *_ in words])
+    assert [(x.lemma, x.tags.split(";")[0]) for x, *_ in listed] == [tuple(x[2:4]) for x in words]
+
+
+@pytest.mark.parametrize("first", ["3,5", '"', ","])
+def test_every_word_of_a_list_gets_a_row(analyzer, cli, tmp_path, first):
+    words = [first, "kimota", "1,000", '"', "книга", "k" * 300]
+    (path := tmp_path / "words").write_text("\n".join(words), "utf-8")
+    output = tmp_path / "found.csv"
+    assert cli("analyze", analyzer, path, "--n-best", 1, "-o", output)[0] == 0
+    assert [row[0] for row in csv_rows(output)[1:]] == words
+
+
+def test_marks_that_training_never_had_are_set_aside_and_named(analyzer):
+    events = []
+    plain, *marked = analyze(analyzer, ["kimota", "kimóta", "kīmota"], progress=events.append)
+    assert all([astuple(x)[1:] for x in own] == [astuple(x)[1:] for x in plain] for own in marked)
+    assert "line 2: training never saw the combining acute accent" in str(events[0])
+
+
+def test_a_word_unlike_any_of_training_gets_a_low_confidence(analyzer):
+    usual, *odd = analyze(analyzer, ["kimota", "k2mota", "ta"])
+    assert usual[0].confidence > 0.5 and all(x.confidence <= 0.3 for own in odd for x in own)
+
+
+def test_a_sheets_headwords_are_its_dictionary(tmp_path, monkeypatch):
+    shorten(monkeypatch, 150)
+    model = train(CASES / "lookup.csv", tmp_path, analyzer=True, effort="quick")
+    assert model.analyze("yelilu")[0].lemma == "yelii"
+
+
+def test_the_output_never_replaces_a_file_of_the_model(analyzer):
+    with pytest.raises(InputError, match="a part of the model"):
+        analyze(analyzer, ["kimota"], analyzer / "model.json", overwrite=True)
+
+
+@pytest.mark.parametrize("lemma", ["kimo", "wrong"])
+def test_the_header_says_that_analyses_are_scored_and_not_their_rightness(tmp_path, lemma):
+    rows = [("form", "lemma", "tags", "confidence"), ("kimota", lemma, "V;PST", "0.9")]
+    rows += [(f"other{i}", "x", "V;PST", "0.9") for i in range(3 * (lemma == "wrong"))]
+    scores = evaluate([("kimo", "kimota", "V;PST")], write_table(tmp_path / "found", rows))
+    assert scores.among_first[1] == scores.accuracy == 100 * (lemma == "kimo")
 
 
 def test_what_cannot_serve_a_treebank_refuses(model, analyzer, cli, tmp_path):

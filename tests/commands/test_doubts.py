@@ -1,22 +1,22 @@
 """What training never showed gets no confident answer."""
 
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from toy import CASES, ROOT, csv_rows, shorten, toy_rows
 
 import onmt_studentforce as sf
-from onmt_studentforce.commands.fill import expected_accuracy
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tasks.pronunciation import Pronunciation
-from onmt_studentforce.ensemble.evaluation import Outcome
+from onmt_studentforce.ensemble.evaluation import fit_confidence
 from onmt_studentforce.ensemble.stages import Stages
-from onmt_studentforce.model.confidence import RowKind, calibrate, confidences
-from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.predictions import Result
-from onmt_studentforce.model.screening import Screen, never_given
+from onmt_studentforce.model.confidence import confidences, verdicts
+from onmt_studentforce.model.lexicon import Lexicon
+from onmt_studentforce.model.paradigms.known_forms import KnownForms
+from onmt_studentforce.model.screening import never_given
 from onmt_studentforce.tables.table import read_table
 
 QUICK = {"effort": "quick"}
@@ -127,7 +127,7 @@ def test_predict_fills_a_new_tag_set_but_doubts_it_where_all_others_were_seen_of
 def test_a_word_that_lacks_its_headword_is_filled_and_stays_a_guess(briefly, tmp_path):
     output = tmp_path / "out.csv"
     sf.fill(CASES / "no-headword.csv", output, **QUICK)
-    assert csv_rows(output)[5] == csv_rows(CASES / "nouns-complete.csv")[5][1:]
+    assert csv_rows(output)[5][:-1] == csv_rows(CASES / "nouns-complete.csv")[5][1:]
     before, after = (read_table(path).rows for path in (CASES / "no-headword.csv", output))
     assert [row[:3] for row in after] == [row[:3] for row in before]
 
@@ -144,24 +144,34 @@ def test_a_model_no_better_than_copying_writes_nothing(briefly, cli, tmp_path):
 @pytest.mark.parametrize(("right", "least", "most"), [(0, 0, 0.14), (25, 0.86, 1)])
 def test_no_prior_outweighs_the_dev_score(right, least, most):
     probability = 0.01 if right else 0.99
-    calibration = calibrate([probability] * 25, [bool(right)] * 25)
-    assert least <= confidences([probability], calibration)[0] <= most
+    traits = {"from forms": 1}
+    fitted = fit_confidence("confidence", verdicts([(probability, traits, bool(right))] * 25))
+    assert least <= confidences([probability], traits, fitted["confidence"])[0] <= most
 
 
-def test_the_promise_never_contradicts_the_held_out_cells():
-    row = Row("a", "b", ())
-    sure = [Result(row, sf.Prediction("a", "b", "", 0.95), (), RowKind.GIVEN)] * 50
-    outcomes = [Outcome(row, RowKind.GIVEN, form, 0.9, False) for form in "bx" * 50]
-    assert 50 < expected_accuracy(sure, outcomes) < 60
-    assert expected_accuracy(sure, outcomes[::2]) == pytest.approx(95)
+@pytest.mark.parametrize(
+    ("count", "accuracy", "copying", "verdict"),
+    [
+        (10, 20, 20, False),
+        (10, 0, 0, False),
+        (40, 20, 20, True),
+        (40, 40, 20, False),
+        (50, 98, 98, False),
+    ],
+)
+def test_only_enough_rows_can_show_that_a_model_is_no_better_than_copying(
+    model, count, accuracy, copying, verdict
+):
+    dev = {"new lemmas": {"count": count, "accuracy": accuracy, "copy_accuracy": copying}}
+    assert replace(sf.load(model).metadata, dev=dev).seems_misread == verdict
 
 
 def test_a_training_paradigm_counts_once_on_dev():
     stages = Stages(read_table(CASES / "nouns.csv"), TrainingOptions())
-    model = Inflector.__new__(Inflector)
-    model.metadata, model.paradigms = stages.metadata(stages.rows), stages.paradigms
-    model.screen = Screen(model.metadata, stages.task, stages.paradigms, set())
-    assert sum(pattern.words for pattern in model.known_forms(stages.rows).consulted) == 36
+    known = KnownForms(
+        stages.paradigms, Lexicon(stages.metadata().lexicon, stages.paradigms), stages.rows
+    )
+    assert sum(pattern.words for pattern in known._patterns) == 36
 
 
 def test_a_phone_that_begins_with_a_hash_is_no_tag():

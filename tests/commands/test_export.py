@@ -11,19 +11,22 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from toy import BIN, FIXTURES, ROOT, shorten, toy_rows, write_table
+from toy import BIN, CASES, FIXTURES, ROOT, shorten, toy_rows, write_table
 
-from onmt_studentforce import InputError, export, load, train
+from onmt_studentforce import InputError, export, fill, load, train
+from onmt_studentforce.commands.export import _trial
 from onmt_studentforce.config.settings import ModelSettings, TrainingSettings
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tasks.inflection import Inflection
 from onmt_studentforce.data.vocabulary import END, START, UNKNOWN
+from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.portable import distillation
 from onmt_studentforce.portable.graph import build_graph
 from onmt_studentforce.portable.inflector import Inflector
 from onmt_studentforce.portable.loading import Graph
 from onmt_studentforce.portable.questions import Questioner
+from onmt_studentforce.tables.table import read_table
 from onmt_studentforce.training import fit
 
 ROWS = [*toy_rows(150), ("kamo", "sip", "V;PST"), ("tupa", "-", "N;PL")]
@@ -169,6 +172,23 @@ def test_a_lexicon_is_exported_from_a_model_of_another_kind(tmp_path, monkeypatc
     found = Inflector(tmp_path / "out/model.onnx").predict([("Kami", ""), ("kazi", "")])
     assert [p.form for p in found] == ["K1 A1 M1 I1", ""]
     assert "--overwrite" in cli(*arguments)[2]
+
+
+def test_a_trial_is_trained_like_its_model_and_named_as_another(exported, model):
+    table = read_table(ROWS)
+    stages = _trial(table, hold_out(table.filled(), "").split, load(model).metadata)
+    assert (stages.options.effort, stages.options.model) == ("quick", "edit")
+    assert str(exported).startswith("A trial model, trained like yours")
+
+
+def test_a_sheet_in_nfd_has_one_class_and_no_stored_form(tmp_path, monkeypatch):
+    monkeypatch.setattr(distillation, "QUESTIONS", 1000)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
+    shorten(monkeypatch, 150)
+    sheet, folder = CASES / "decomposed.csv", tmp_path / "model"
+    assert len(fill(sheet, keep=folder, classes=tmp_path / "c.csv", effort="quick").classes) == 1
+    dev = [("verb", "prs"), ("tumíi", "tumáanu")]
+    assert export(folder, sheet, tmp_path / "out", dev=dev).stored == []
 
 
 def test_what_cannot_be_exported_or_loaded(model, exported, tmp_path):

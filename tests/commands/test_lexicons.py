@@ -8,7 +8,7 @@ from toy import shorten, toy_rows
 import onmt_studentforce
 from onmt_studentforce.data.tasks import pronunciation
 from onmt_studentforce.model.storage.folder import read_metadata, read_weights, write_folder
-from onmt_studentforce.nn.stored import build_inflector
+from onmt_studentforce.nn.stored import build_pipeline
 from onmt_studentforce.tables.files.lexicon import Lexicon
 
 WORDS = sorted({word for word, _, _ in toy_rows(150)} - {"moka", "tisu"})
@@ -58,7 +58,7 @@ def test_further_entries_have_the_layouts_marks_and_numbers(trained, predict, tm
     write_folder(
         tmp_path,
         replace(metadata, reading=replace(metadata.reading, lexicon=layout)),
-        {member.sha256: read_weights(trained(), member) for member in metadata.members},
+        read_weights(trained(), metadata),
     )
     first, *others = (x.split("\t") for x in predict(tmp_path, "moka\n", "--n-best", 3)[0])
     assert first == ["moka", "1.0", "0.2", "M O K SH A"]
@@ -97,8 +97,10 @@ def test_a_large_lexicon_keeps_graphones_that_have_a_say(tmp_path, monkeypatch):
     monkeypatch.setattr(pronunciation, "FEW_ROWS", len(WORDS) - 1)
     shorten(monkeypatch, 10)  # too few steps for a network to learn
     model = onmt_studentforce.train([(w, phones(w)) for w in WORDS], tmp_path, effort="quick")
-    weights = {m.sha256: read_weights(tmp_path, m) for m in model.metadata.members}
-    without = build_inflector(replace(model.metadata, graphones=None), weights)
+    weights = read_weights(tmp_path, model.metadata)
+    without = onmt_studentforce.Inflector(
+        build_pipeline(replace(model.metadata, graphones=None), weights)
+    )
     new = sorted({word for word, _, _ in toy_rows(100, seed=1)} - {*WORDS})
     right = [sum(p.form == phones(p.lemma) for p in m.predict(new)) for m in (model, without)]
     assert right[0] > right[1]

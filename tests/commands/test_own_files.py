@@ -18,6 +18,7 @@ from onmt_studentforce.commands import predict as command
 from onmt_studentforce.data.vocabulary import END
 from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.model.confidence import RowKind
+from onmt_studentforce.model.loglinear import priors
 from onmt_studentforce.tables.table import read_table
 
 LEMMAS = sorted({lemma for lemma, _, _ in toy_rows(40, seed=3) if len(lemma) > 3})[:16]
@@ -105,7 +106,8 @@ def test_new_lemmas_and_new_cells_are_scored_apart(nouns):
     metadata = load(nouns).metadata
     assert metadata.dev[RowKind.NEW]["count"] == len(NOUNS) + 1  # Folds have scored every lemma.
     assert metadata.dev[RowKind.KNOWN]["count"] == 6
-    assert metadata.calibration[RowKind.NEW] != metadata.calibration[RowKind.KNOWN]
+    name = "from lemma, known word"
+    assert metadata.features["confidence"][name] != priors()["confidence"][name]
 
 
 @pytest.mark.parametrize(("lemmas", "has_folds"), [(12, True), (400, False)])
@@ -158,7 +160,7 @@ def test_a_first_row_with_an_unseen_tag_is_a_row(predict, table):
 
 def test_a_search_that_never_ends_is_no_answer(model):
     inflector = load(model)
-    ((network,), _), *_ = inflector.networks.ensemble.proposers
+    ((network,), _), *_ = inflector.pipeline.networks.ensemble.proposers
     network.output.bias.data[END] -= 1000
     (prediction,) = inflector.predict([("kamo", "V;PST")], guess=True)
     assert (prediction.form, prediction.confidence) == ("", 0) and prediction.doubts

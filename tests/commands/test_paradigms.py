@@ -15,8 +15,8 @@ from onmt_studentforce.commands.filling.asking import most_worth_asking
 from onmt_studentforce.data.corpora.form_pairs import FormPairs
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tokens import Pair
-from onmt_studentforce.model.paradigms.analogy import LEMMA, Analogies, Analogy, find_patterns
-from onmt_studentforce.model.paradigms.vote import of_analogy, of_networks, vote
+from onmt_studentforce.model.paradigms.analogy import Analogies, Pattern, without_stem
+from onmt_studentforce.model.paradigms.words import LEMMA
 from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.tables.table import read_table
 
@@ -43,7 +43,7 @@ def briefly(tmp_path, monkeypatch):
 def test_a_known_form_decides_the_others(tmp_path):
     train([HEADER, *SHEET[:18]], tmp_path / "model", effort="quick", dev=[HEADER, *SHEET[18:19]])
     model = load(tmp_path / "model")
-    assert [member.reads_forms for member in model.metadata.members] == [False, True]
+    assert [member.role for member in model.metadata.members] == ["inflector", "reinflector"]
     for ending in "er", "e", "en":
         rows = [
             ("tomak", f"tomak{ending}", "many"),
@@ -150,17 +150,12 @@ def test_a_wide_sheet_has_no_columns_for_confidences(cli, model, tmp_path):
     ],
 )
 def test_analogy(words, known, expected):
-    patterns = find_patterns((dict(zip([LEMMA, "A", "B"], w, strict=True)), ["N"]) for w in words)
+    patterns = [
+        Pattern(without_stem(dict(zip([LEMMA, "A", "B"], w, strict=True))), ["N"], 1) for w in words
+    ]
     analogies = Analogies(patterns, {LEMMA: known[0], "A": known[1]}, ["N"])
     forms = analogies.between("A", "B").forms
     assert max(forms, key=forms.get) == expected
-
-
-def test_a_rule_without_exception_is_never_outvoted():
-    sure = [of_networks({"wrong": 0.999}, "wrong", True, 1, 1000)] * 30
-    for words, winner in (10, "alike"), (2, "wrong"):
-        rule = of_analogy(Analogy({"alike": 1.0}, words, words), "alike", False, 30)
-        assert next(iter(vote([*sure, rule]))) == winner
 
 
 def test_pairs_of_forms_are_new_in_each_epoch_and_no_more_than_the_rows():

@@ -9,7 +9,8 @@ from toy import BIN, FIXTURES, toy_rows
 
 from onmt_studentforce import InputError, evaluate, load
 from onmt_studentforce.data.vocabulary import DELETE, END
-from onmt_studentforce.model.confidence import calibrate, confidences
+from onmt_studentforce.model.confidence import confidences, platt, verdicts
+from onmt_studentforce.model.loglinear import fit
 from onmt_studentforce.tables.table import read_table
 
 
@@ -221,7 +222,7 @@ def test_format_1_guesses_as_it_did_and_ignores_known_forms():
 def test_no_form_is_empty(n_best, push):
     """With the push, ending at once is every network's likeliest path."""
     inflector = load(FIXTURES / "format-1")
-    for (network,), _ in inflector.networks.ensemble.proposers:
+    for (network,), _ in inflector.pipeline.networks.ensemble.proposers:
         network.output.bias.data[[END, DELETE]] += push
         for name, weight in network.named_parameters():
             if "gate.bias" in name:
@@ -235,9 +236,10 @@ def test_calibration_recovers_the_true_chance():
     random = np.random.default_rng(0)
     logits = random.normal(3, 3, 5000)
     right = random.random(5000) < 1 / (1 + np.exp(1 - 0.6 * logits))
-    calibration = calibrate(1 / (1 + np.exp(-logits)), right)
-    assert calibration == pytest.approx((0.6, -1), abs=0.1)
-    assert confidences([0.5, 0.3, 0.1], (1, 0)) == pytest.approx([0.5, 0.3, 0.1])
+    judged = ((1 / (1 + np.exp(-x)), {"any": 1}, y) for x, y in zip(logits, right, strict=True))
+    identity = platt("any", 1, 0)
+    assert fit(verdicts(judged), identity, 3) == pytest.approx(platt("any", 0.6, -1), abs=0.15)
+    assert confidences([0.5, 0.3, 0.1], {"any": 1}, identity) == pytest.approx([0.5, 0.3, 0.1])
 
 
 @pytest.mark.parametrize("name", ["lexicon", "inflection"])

@@ -13,6 +13,7 @@ from onmt_studentforce import InputError, check, fill, load
 from onmt_studentforce.commands.checking.causes import with_common_causes
 from onmt_studentforce.commands.checking.suspects import Found, Suspect
 from onmt_studentforce.commands.filling.classes import find_classes
+from onmt_studentforce.config import sizes
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.rows import Origin
 from onmt_studentforce.ensemble.stages import Stages
@@ -73,8 +74,7 @@ def test_a_round_starts_afresh_after_much_change(again, change):
 
 
 def test_a_round_goes_on_also_where_a_fresh_model_would_have_other_networks(again, monkeypatch):
-    for module in "data.tasks.inflection", "ensemble.stages":
-        monkeypatch.setattr(f"onmt_studentforce.{module}.FEW_ROWS", 100)
+    monkeypatch.setattr(sizes, "SIZES", (sizes.SIZES[1]._replace(rows=0),))
     rows, before = csv_rows(NOUNS), load(again["keep"]).metadata.members
     rows[2][7] = "undae"
     fill(rows, **again)
@@ -219,7 +219,7 @@ def test_one_odd_cell_stands_for_the_suspects_that_it_explains(first, column, od
         return [Found(row, Suspect(row.lemma, row.form, "", "x", 2, 8)) for row in own]
 
     ((row, suspect),) = with_common_causes(
-        search, load(first[0] / "model"), table.rows, table.reading
+        search, load(first[0] / "model").pipeline, table.rows, table.reading
     )
     assert (row.line, row.column, suspect.form, suspect.expected) == (8, column, odd, right)
 

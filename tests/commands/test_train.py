@@ -12,10 +12,9 @@ import onmt_studentforce
 from onmt_studentforce import InputError, load
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.counts import by_cell
-from onmt_studentforce.data.tasks.inflection import Inflection
 from onmt_studentforce.ensemble.job import train_member
-from onmt_studentforce.ensemble.plan import plan_networks
-from onmt_studentforce.ensemble.scheduling import choose, second_jobs
+from onmt_studentforce.ensemble.plan import first_jobs, second_jobs
+from onmt_studentforce.ensemble.scheduling import choose
 from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.tables.table import read_table
@@ -73,10 +72,11 @@ def test_auto_keeps_the_p_that_is_best_on_dev(cli, tmp_path, monkeypatch):
 def test_the_second_stage_of_auto_keeps_the_winners_p(tmp_path, monkeypatch):
     shorten(monkeypatch, 20)
     stages = Stages(read_table(toy_rows(30)), TrainingOptions(model="hard", student_forcing="auto"))
-    first = stages.jobs(stages.options, hold_out(stages.rows, "table").split, tmp_path)[:2]
+    train, dev = hold_out(stages.rows, "table").split
+    first = first_jobs(stages.options, stages.training_set(train), dev, tmp_path)[:2]
     for job in first:
         train_member(job)
-    (second,), used = second_jobs(first, tmp_path / "whole", stages.data(stages.rows)), []
+    (second,), used = second_jobs(first, stages.training_set(stages.rows), tmp_path / "whole"), []
     monkeypatch.setattr(
         "onmt_studentforce.training.fit", lambda settings, *_: used.append(settings)
     )
@@ -84,11 +84,13 @@ def test_the_second_stage_of_auto_keeps_the_winners_p(tmp_path, monkeypatch):
     assert used[0].forcing.first == choose(first)[0][0].student_forcing == 0
 
 
-def test_members_have_seeds_of_their_own():
+def test_members_have_seeds_of_their_own(tmp_path):
+    stages = Stages(read_table(toy_rows(100)), TrainingOptions())
+    data = stages.training_set(stages.rows)
     seeds = [
-        m.options["seed"]
+        job.settings.seed
         for seed in (1, 2)
-        for m in plan_networks(TrainingOptions(effort="best", seed=seed), Inflection(), 100, 10)
+        for job in first_jobs(TrainingOptions(effort="best", seed=seed), data, [], tmp_path, True)
     ]
     assert len(set(seeds)) == len(seeds)
 

@@ -8,7 +8,7 @@ import pytest
 from toy import CASES, csv_rows, write_table
 
 from onmt_studentforce import InputError
-from onmt_studentforce.data.counts import by_cell, form_shares
+from onmt_studentforce.data.counts import by_cell
 from onmt_studentforce.data.tasks import choose_task
 from onmt_studentforce.tables.table import ReadOptions, read_table
 
@@ -110,12 +110,6 @@ def test_counts_are_no_tags(tmp_path, header):
     table = read_table(write_table(tmp_path / "t", [*header, *rows[::-1]]))
     assert table.reading.roles == ["lemma", "form", "count"]
     assert {row.lemma: row.forms for row in by_cell(table.rows)}["кот"] == ("kot", "cot")
-    assert form_shares(table.rows) == {("кот", ()): {"kot": 0.75, "cot": 0.25}}
-
-
-def test_forms_that_are_listed_once_each_are_all_right():
-    rows = [(f"w{i}a", f"w{i}at") for i in range(30)]
-    assert form_shares(read_table([*rows, ("w1a", "w1it")]).rows) == {}
 
 
 def test_a_last_column_of_classes_is_no_count():

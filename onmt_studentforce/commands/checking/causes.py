@@ -8,8 +8,8 @@ from itertools import islice
 from onmt_studentforce.commands.checking.suspects import Found
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import feature_name, name_of, normal_tag, split_tags, value_of
-from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.paradigms.words import Word
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.tables.reading import Reading, Role
 
 MOST_TRIED = 4  # other headwords or features for one word
@@ -17,7 +17,7 @@ Search = Callable[[Callable[[Row], Row | None]], list[Found]]
 
 
 def with_common_causes(
-    search: Search, model: Inflector, rows: Sequence[Row], reading: Reading
+    search: Search, model: Pipeline, rows: Sequence[Row], reading: Reading
 ) -> list[Found]:
     """The suspects. Those that another headword or feature would clear give way to that one.
 
@@ -60,7 +60,7 @@ def _as_of(row: Row, word: Word, other: Word) -> Row:
 class _Others:
     """What else a word may have been meant to be."""
 
-    def __init__(self, model: Inflector, rows: Sequence[Row]) -> None:
+    def __init__(self, model: Pipeline, rows: Sequence[Row]) -> None:
         self._known = model.known_forms(rows)
         self._features = Counter((word.pos, word.tags) for word in self._known.words)
         written = {part for row in rows for part in split_tags(row.written_tags)}

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.ensemble.split import Split
-from onmt_studentforce.model.inflector import Context, Inflector
+from onmt_studentforce.model.pipeline import Context, Pipeline
 
 # The chance that a slip gives one certain wrong letter, or one certain far-off form.
 SLIP, STRAY = 1e-2, 1e-5
@@ -48,35 +49,25 @@ class Found(NamedTuple):
     suspect: Suspect
 
 
-def examine(model: Inflector, split: Split) -> list[Found]:
+def examine(model: Pipeline, split: Split) -> list[Found]:
     """Judge each form of the dev rows, in the light of the rows that the model has learned."""
-    known, write = model.known_forms(split.train), model.spelling(split.dev).write
+    context = Context(model.known_forms(split.train))
+    write = Spelling.of(row.written_form for row in split.dev).write
     rows = [row._replace(form=form, variants=()) for row in split.dev for form in row.forms]
-    questions = [model.question(row._replace(form=""), True, Context(known)) for row in rows]
-    answers = model.answer(questions)
-    read = [model.screen.as_in_training(row)[0].form for row in rows]
-    pairs = [(q, form) for form, each in zip(read, questions, strict=True) for q in each.queries]
-    unfound = [(query, form) for query, form in dict.fromkeys(pairs) if form not in answers[query]]
-    scores = dict(zip(unfound, model.networks.score(unfound), strict=True))
-    right = {(row.key, form) for row in split.dev for form in row.forms}
-    suspects = []
-    for row, form, question in zip(rows, read, questions, strict=True):
-        if not question.queries:
-            continue
-        own = {q: {form: scores.get((q, form), 0)} | answers[q] for q in question.queries}
-        forms, given = question.ranking(own).forms, question.back.apply(form)
-        expected = max(forms, key=forms.__getitem__)
-        if (row.key, expected) in right or forms[given] >= LISTED * forms[expected]:
+    right, suspects = {(row.key, row.form) for row in rows}, []
+    for row, ranking in zip(rows, model.rankings(rows, 1, True, context, judges=True), strict=True):
+        forms, expected = ranking.forms, next(iter(ranking.forms), row.form)
+        if (row.key, expected) in right or forms.get(row.form, 0) >= LISTED * forms[expected]:
             continue
         suspect = Suspect(
             lemma=row.written_lemma,
             form=write(row.form),
             tags=row.written_tags,
             expected=write(expected),
-            suspicion=round(_suspicion(given, forms, len(known.of(row)) > 1), 1),
+            suspicion=round(_suspicion(row.form, forms, bool(ranking.candidates)), 1),
             line=row.line,
-            note="; ".join(doubt.sentence("no other row has") for doubt in question.doubts),
-            reason=question.reason(expected),
+            note="; ".join(doubt.sentence("no other row has") for doubt in ranking.doubts),
+            reason=ranking.reason,
         )
         suspects.append(Found(row, suspect))
     return suspects
@@ -89,4 +80,4 @@ def _suspicion(given: str, forms: dict[str, float], has_others: bool) -> float:
         for form, p in forms.items()
         if form != given
     )
-    return math.log((sum(others) + 1e-30) / (forms[given] + IRREGULAR[has_others]))
+    return math.log((sum(others) + 1e-30) / (forms.get(given, 0) + IRREGULAR[has_others]))

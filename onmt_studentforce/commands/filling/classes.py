@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
+from unicodedata import normalize
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import normal_tag
-from onmt_studentforce.model.paradigms.analogy import LEMMA, without_stem
+from onmt_studentforce.model.paradigms.analogy import without_stem
 from onmt_studentforce.model.paradigms.rules import STEM
-from onmt_studentforce.model.paradigms.words import Paradigms, Word
+from onmt_studentforce.model.paradigms.words import LEMMA, Paradigms, Word
 from onmt_studentforce.model.predictions import Result
 
 MOST_TRIED = 20_000  # sets of cells, past which a greedy choice will do
@@ -40,8 +41,8 @@ def find_classes(
     words: dict[Word, dict[str, str]] = defaultdict(dict)
     guessed: dict[Word, set[str]] = defaultdict(set)
     names: dict[object, str] = {}
-    filled = [(row, row.form) for row in rows] + [(r.row, r.prediction.form) for r in results]
-    for row, form in filled:
+    guesses = ((x.row, normalize("NFC", x.prediction.form)) for x in results)  # as the rows are
+    for row, form in *((row, row.form) for row in rows), *guesses:
         if row.lemma and not row.is_headword:
             word = paradigms.word(row)
             cell = names.setdefault(paradigms.cell(row.tags), _heading(row, word))

@@ -13,7 +13,8 @@ from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Context, Inflector
+from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Context
 from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
@@ -280,7 +281,7 @@ def _unrejected(result: Result, n_best: int) -> Result:
     if not old.form:
         return result
     if not left:
-        return result.refused(Doubt(DoubtKind.BAD_ROW, "each form that we find has been rejected"))
+        return result.refused(Doubt(DoubtKind.REJECTED))
     (form, confidence), *others = left[:n_best]
     reason = (
         old.reason if form == old.form else f"the next best after {old.form}, which was cleared"

@@ -6,7 +6,7 @@ Its mistakes are unlike a network's, as it remembers long stretches of single wo
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class _Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Graphones:
-    """The aligned words are all that is stored. The counts are made from them when needed."""
+    """A lexicon's entries, aligned. Only the costs are stored, and the rest is built from them."""
 
     symbols: list[str]  # numbered from CONTROLS on
     costs: list[list[int]]
@@ -43,21 +43,21 @@ class Graphones:
     bonus: float = 0.0  # to the log-probability of a form that any of the words has
 
     @classmethod
-    def learn(cls, words: Entries, bonus: float = 0.0) -> "Graphones":
-        """Align the entries' letters with their phones, and count the n-grams of those pairs."""
-        symbols = list(count_tokens(side for word in words for side in word))
-        ids = {symbol: i for i, symbol in enumerate(symbols, CONTROLS)}
-        read, written = ([tuple(ids[x] for x in word[i]) for word in words] for i in (0, 1))
-        costs = learn_costs(read, written, min(CONTROLS + len(symbols), MOST_COSTED))
-        units: dict[tuple[int, ...], str] = {}
+    def of(cls, entries: Entries, bonus: float = 0.0, **stored: Any) -> "Graphones":
+        """Align the entries by the symbols and costs that `learn_alignment` gave."""
+        if "words" in stored:  # Up to format 5, a model stored them aligned.
+            return cls(bonus=bonus, **stored)
+        ids = {symbol: i for i, symbol in enumerate(stored["symbols"], CONTROLS)}
+        costs, units = np.array(stored["costs"], np.int32), dict[tuple[int, ...], str]()
+        encoded = (
+            [tuple([ids.get(x, UNKNOWN) for x in side]) for side in word] for word in entries
+        )
         lines = [
-            "".join(
-                units.setdefault(unit, chr(_FIRST + len(units))) for unit in _split(*word, costs)
-            )
-            for word in zip(read, written, strict=True)
+            "".join([units.setdefault(x, chr(_FIRST + len(units))) for x in _split(a, b, costs)])
+            for a, b in dict.fromkeys(map(tuple, encoded))
         ]
         return cls(
-            symbols, costs.tolist(), list(map(list, units)), _EDGE.join(sorted(lines)), bonus
+            units=[*map(list, units)], words=_EDGE.join(sorted(lines)), bonus=bonus, **stored
         )
 
     def score(self, words: Entries) -> list[float]:
@@ -113,6 +113,15 @@ class Graphones:
             own, left = (counts - taken) / totals[which], np.bincount(which, taken) / totals
             tables.append((_Table(keys, own.astype("f4")), _Table(before, left.astype("f4"))))
         return tables[::-1]
+
+
+def learn_alignment(entries: Entries) -> dict[str, Any]:
+    """Learn the costs by which the entries' letters are aligned with their phones."""
+    symbols = list(count_tokens(side for word in entries for side in word))
+    ids = {symbol: i for i, symbol in enumerate(symbols, CONTROLS)}
+    read, written = ([tuple(ids[x] for x in word[i]) for word in entries] for i in (0, 1))
+    costs = learn_costs(read, written, min(CONTROLS + len(symbols), MOST_COSTED))
+    return {"symbols": symbols, "costs": costs.tolist()}
 
 
 def _split(read: tuple[int, ...], written: tuple[int, ...], costs: Array) -> list[tuple[int, ...]]:

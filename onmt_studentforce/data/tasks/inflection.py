@@ -7,12 +7,10 @@ from typing import Any, Self
 
 from onmt_studentforce.config.presets import architecture, schedule
 from onmt_studentforce.config.settings import KINDS
+from onmt_studentforce.config.sizes import size_for
 from onmt_studentforce.data.letter_case import has_dotless_i
 from onmt_studentforce.data.rows import Notation, Row, are_segmented
 from onmt_studentforce.data.tasks.task import Letters, Task
-
-FEW_ROWS, MANY_ROWS = 300, 5000
-ENOUGH_ROWS = 800  # With fewer, a sparse table lacks many tag sets, which need smoother networks.
 
 
 class Inflection(Task):
@@ -40,13 +38,15 @@ class Inflection(Task):
         return word, ()
 
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:
-        if rows < FEW_ROWS:  # A pointer-generator learns too little from these.
-            return [*[("hard", False)] * 2, ("edit", True), *[("edit", False)] * 3]
-        second = ("hard", False) if rows < MANY_ROWS else ("pointer", True)
-        return [("pointer", False), second, ("edit", False), ("edit", True)]
+        return list(size_for(rows).networks)
+
+    def tags_words(self, rows: int) -> bool:
+        size = size_for(rows)
+        return size.is_large or bool(size.wide and (self.has_paradigms or not size.narrow))
 
     def options(self, kind: str, rows: int) -> dict[str, Any]:
         usual, monotonic = architecture(kind) | schedule(kind, rows), KINDS[kind].monotonic
+        size = size_for(rows)
         # From 0 at 1,000 rows to 1 at 100. Few rows need more noise, and more steps to learn in it.
         scarcity = min(max(math.log10(1000 / rows), 0), 1)
 
@@ -56,27 +56,27 @@ class Inflection(Task):
         # In respelling, a made-up stem would keep letters that have to change.
         made_up_rate = 0.1 if self.respells else toward(0.2 if monotonic else 0.5, 0.8)
         options: dict[str, Any] = {
-            "made_up_rate": made_up_rate if rows < MANY_ROWS else 0.0,
+            "made_up_rate": 0.0 if size.is_large else made_up_rate,
             "dropout": [toward(usual["dropout"][0], 0.25)],
             "weight_shrink": usual["weight_shrink"] * toward(1, 1.8),
         }
-        if self.reach(rows) > 1:
+        if size.wide and self.reach(rows) > 1:
             # The more rows, the more there is to learn of single words, and the less to smooth out.
             growth = max(rows / 1000, 1)
             shrink = toward(0.2 if monotonic else 0.15, options["weight_shrink"] * 1.5)
             options["learning_rate"] = 0.008 * growth ** (0 if monotonic else -0.3)
             options["weight_shrink"] = shrink * growth**-0.3
             options["made_up_rate"] /= growth**0.5
-            options["hidden_size"] = 96 if rows < 600 and monotonic else 128 if rows < 2500 else 160
+            options["hidden_size"] = size.wide[not monotonic]
             length = toward(0.45, 1.3) * (1 + self.has_paradigms) * growth**0.5
             options["train_steps"] = usual["train_steps"] * length
         elif monotonic:
-            options["hidden_size"] = 64 if rows < FEW_ROWS else 96 if rows < MANY_ROWS else 128
+            options["hidden_size"] = size.narrow
             options["train_steps"] = usual["train_steps"] * toward(0.9, 1.8)
         if not monotonic:
             return options | {"student_forcing": 0.1}
         return options | {"tag_attention": self.tagged, "repeat_action": kind == "edit"}
 
     def reach(self, rows: int) -> float:
-        least = FEW_ROWS if self.has_paradigms or self.respells else ENOUGH_ROWS
-        return 1.6 if least <= rows < MANY_ROWS else 1
+        size = size_for(rows)
+        return 1.6 if size.wide and (self.has_paradigms or self.respells or not size.narrow) else 1

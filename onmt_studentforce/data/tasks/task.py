@@ -96,6 +96,10 @@ class Task(ABC):
         """Whether a joint n-gram model has a say in the choice among the networks' forms."""
         return False
 
+    def tags_words(self, rows: int) -> bool:
+        """Whether a word with many forms gets a tag of its own, for networks to know it by."""
+        return False
+
     def reach(self, rows: int) -> float:
         """How many times its usual steps a network may take, if it keeps gaining on dev."""
         return 1

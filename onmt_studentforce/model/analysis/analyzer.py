@@ -1,48 +1,27 @@
-"""Networks that read a form propose its analyses, and the inflecting networks verify them."""
+"""The one way from a form to its analyses: adapt, look up, propose, rank and calibrate."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
 
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extractOne
+from onmt_studentforce.data.letter_case import LetterCase, case_of, in_case
+from onmt_studentforce.model.analysis.proposals import Candidates, Proposer, Token
+from onmt_studentforce.model.analysis.statistics import Statistics
+from onmt_studentforce.model.confidence import confidences
+from onmt_studentforce.model.loglinear import rank
+from onmt_studentforce.model.networks import Query
+from onmt_studentforce.model.pipeline import Pipeline
+from onmt_studentforce.model.shapes import DIGIT, marks_of
+from onmt_studentforce.support.errors import InputError
+from onmt_studentforce.support.interface import option
+from onmt_studentforce.support.limits import MAX_WORD
 
-from onmt_studentforce.data.tags import Tags
-from onmt_studentforce.data.tasks.task import Task
-from onmt_studentforce.data.tokens import is_tag, join_tokens
-from onmt_studentforce.model.analysis.experience import Experience
-from onmt_studentforce.model.inventory import Inventory
-from onmt_studentforce.model.networks import Networks, in_threads
-from onmt_studentforce.model.paradigms.case import Query
-from onmt_studentforce.model.paradigms.ranking import Contest
-from onmt_studentforce.model.pooling import Ensemble, SearchSettings
-
-TAGGING = SearchSettings(beam_size=8, n_best=8, allow_empty=False, margin=7)
-MOST_GUIDES = 3  # tag sets with which the lemma is sought again
-MOST_LEMMAS, MOST_SETS, MOST_VERIFIED, MARGIN = 4, 10, 12, 8.0
-FLOOR = 1e-4  # of a chance
-
-
-class Clues(NamedTuple):
-    """What speaks for one analysis. Most are logarithms of chances."""
-
-    back: float  # that the inflecting networks give the form back
-    whole: float  # by the network that proposes whole analyses
-    tags: float  # by the same, whatever the lemma
-    lemma: float  # by the networks that propose lemmas
-    known_word: float
-    spelling: float  # of a new lemma
-    length: float
-    known_tags: float
-    listed: float  # 1 if the user's dictionary has the lemma, which no training can weigh
-
-
-# `benchmarks/analysis.py --fit` finds these, but for the last.
-USUAL_WEIGHTS = Clues(0.7, 0.1, 0.15, 0.35, 0.8, 0.95, 0.2, 0.35, 10.0)._asdict()
+FITS = 1e-5  # An analysis must give its form back with this chance.
+LEAST = 0.002  # the confidence below which an analysis is not worth naming
+_STRESS_AND_LENGTH = "\u0300\u0301\u0304"
+_POINTS = range(10, 37)  # Unicode's combining classes for the vowels of Hebrew, Arabic and Syriac
 
 
 @dataclass(frozen=True)
@@ -62,136 +41,110 @@ class Analysis:
     confidence: float
 
 
-class Token(NamedTuple):
-    """A form to analyse, with what is known of it."""
-
-    form: str
-    lemma: str = ""
-    tags: Tags = ()  # that it has
-    has_all_tags: bool = False
-
-    def allows(self, lemma: str, tags: Tags) -> bool:
-        """Whether an analysis agrees with what is known."""
-        has_tags = tags == self.tags if self.has_all_tags else {*self.tags} <= {*tags}
-        return has_tags and self.lemma in ("", lemma)
-
-
-class Proposals(NamedTuple):
-    """The chances of one token's whole analyses, and of its tag sets and lemmas by themselves."""
-
-    whole: Any  # counters, of floats
-    sets: Any
-    lemmas: Any
+def is_sign(form: str) -> bool:
+    """Whether a token has only punctuation and symbols."""
+    return bool(form) and all(unicodedata.category(character)[0] in "PS" for character in form)
 
 
 class Analyzer:
-    """Finds the candidates for a form's analysis, with their clues."""
+    """A model's analyzer."""
 
-    def __init__(
-        self,
-        tagger: Ensemble,
-        lemmatizer: Networks,
-        verify: Callable[[Sequence[tuple[Query, str]]], list[float]],
-        task: Task,
-        inventory: Inventory,
-        experience: Experience,
-    ) -> None:
-        """`verify` gives the chance of each form, given its lemma and tags."""
-        self._tagger, self._lemmatizer, self._verify = tagger, lemmatizer, verify
-        self._task, self._inventory, self._experience = task, inventory, experience
-        self.spelled = dict(inventory.sets)  # each set of tags that has been proposed
-
-    def contests(self, tokens: Sequence[Token], listed: Collection[str] = ()) -> list[Contest]:
-        """Each token's candidates, each a lemma and tags. `listed` are a dictionary's words."""
-        return in_threads(partial(self._contests, listed=listed), tokens, self._tagger)
-
-    def _contests(self, tokens: Sequence[Token], listed: Collection[str]) -> list[Contest]:
-        proposals = self._proposals(tokens)
-        chosen = [self._candidates(*each, listed) for each in zip(tokens, proposals, strict=True)]
-        pairs = [(x, token.form) for token, own in zip(tokens, chosen, strict=True) for x in own]
-        chances = dict(zip(pairs, self._verify(pairs), strict=True))
-        experience = self._experience
-
-        def clues(form: str, found: Proposals, lemma: str, tags: Tags) -> Clues:
-            return Clues(
-                back=math.log(chances[(lemma, tags), form] + FLOOR**2),
-                whole=math.log(found.whole[lemma, tags] + 10 * FLOOR),
-                tags=math.log(found.sets[tags] + 10 * FLOOR),
-                lemma=math.log(found.lemmas[lemma] + 10 * FLOOR),
-                known_word=experience.of_word(lemma, tags),
-                spelling=experience.of_spelling(lemma, tags) / 3,
-                length=-len(lemma) / 3,
-                known_tags=experience.of_tags(tags),
-                listed=lemma in listed,
+    def __init__(self, model: Pipeline) -> None:
+        if not model.metadata.has_analyzer:
+            raise InputError(
+                f"this model has no analyzer: train it with {option('analyzer', True)}"
             )
+        self._metadata, self.statistics = model.metadata, Statistics(model.lexicon)
+        self.proposer, forms = Proposer(model, self.statistics), self.statistics.analyses
+        self._characters = {*unicodedata.normalize("NFD", "".join(forms))}
+        self._marks = {mark for form in forms for mark in marks_of(form)}
+        cases = list(map(case_of, forms))
+        self._has_case = {case for case in LetterCase if cases.count(case) > len(cases) / 200}
+        self._short = sorted(map(len, forms))[len(forms) // 100]  # Few forms are shorter.
+        self.is_of_treebank = any(x.name == "UPOS" for x in model.metadata.reading.columns)
 
-        return [
-            Contest(own, [clues(token.form, found, *x) for x in own], unlisted=-math.inf)
-            for token, found, own in zip(tokens, proposals, chosen, strict=True)
-        ]
+    def analyze(
+        self, tokens: Sequence[Token], listed: Collection[str] = ()
+    ) -> list[list[Analysis]]:
+        """Find each token's analyses, best first. `listed` are a dictionary's words."""
+        spellings = list(map(self._adapt, tokens))
+        asked = list(
+            dict.fromkeys(x for own in spellings for x in own if self._is_readable(x.form))
+        )
+        candidates = dict(zip(asked, self.proposer.candidates(asked, listed), strict=True))
+        found = []
+        for token, own in zip(tokens, spellings, strict=True):
+            chances: dict[Query, float] = defaultdict(float)
+            for spelling, share in own.items():
+                for analysis, chance in self._rank(spelling, candidates.get(spelling, {})).items():
+                    chances[analysis] += share * chance
+            best = sorted(chances, key=lambda analysis: -chances[analysis])
+            best[1:] = [analysis for analysis in best[1:] if chances[analysis] >= LEAST]
+            found.append([self._spell(token, *analysis, chances[analysis]) for analysis in best])
+        return found
 
-    def _proposals(self, tokens: Sequence[Token]) -> list[Proposals]:
-        sources = [self._task.target(token.form) for token in tokens]
-        limits = [2 * len(source) + 30 for source in sources]
-        proposals, guides = [], []
-        for token, found in zip(
-            tokens, self._tagger.predict(sources, TAGGING, limits), strict=True
-        ):
-            own = Proposals(Counter(), Counter(), Counter())
-            for symbols, score in found:
-                lemma, tags = self._read(symbols)
-                if lemma and token._replace(lemma="").allows(lemma, tags):
-                    own.whole[lemma, tags] += math.exp(score)
-                    own.sets[tags] += math.exp(score)
-                    own.lemmas[lemma] += math.exp(score) / 3
-            if token.has_all_tags:
-                own.sets[token.tags] = 1
-            likely = [(t, p / 2) for t, p in own.sets.most_common(MOST_GUIDES) if p > 0.03]
-            guides.append([*likely, ((), max(2 / 3 - sum(p for _, p in likely), 0.1))])
-            proposals.append(own)
-        queries = [(x.form, tags) for x, own in zip(tokens, guides, strict=True) for tags, _ in own]
-        answers = self._lemmatizer.search(queries, n_best=3, threads=False)
-        for token, own, sets in zip(tokens, proposals, guides, strict=True):
-            for tags, share in sets:
-                own.lemmas.update({x: share * p for x, p in answers[token.form, tags].items()})
-        return proposals
+    def unknown_marks(self, form: str) -> list[str]:
+        """List a form's marks of stress, length and vowels that training never had."""
+        new = (x for x in unicodedata.normalize("NFD", form) if x not in self._characters)
+        return [x for x in new if x in _STRESS_AND_LENGTH or unicodedata.combining(x) in _POINTS]
 
-    def _read(self, symbols: Sequence[str]) -> Query:
-        """The lemma and the tags that the tagger has written. The tags come first."""
-        listed = [join_tokens([tag[1:]]) for tag in takewhile(is_tag, symbols)]
-        tags, _, unseen, lacking = self._inventory.read(written := ";".join(dict.fromkeys(listed)))
-        rest = symbols[len(listed) :]
-        if unseen or lacking or any(map(is_tag, rest)) or not tags and self._inventory.tags:
-            return "", ()
-        self.spelled.setdefault(tags, written)
-        return self._task.form(rest).strip(), tags
+    def _adapt(self, token: Token) -> dict[Token, float]:
+        """Spell a token in each way that training may have had it, with its chance."""
+        if marks := self.unknown_marks(token.form):
+            bare = unicodedata.normalize("NFD", token.form).translate(
+                dict.fromkeys(map(ord, marks))
+            )
+            token = token._replace(form=unicodedata.normalize("NFC", bare))
+        own, attested = case_of(token.form), self.statistics.analyses
+        if own not in (LetterCase.TITLE, LetterCase.UPPER):
+            return {token: 1}
+        chances = {
+            LetterCase.LOWER: 5.0 if token.is_first else 0.2,
+            LetterCase.TITLE: 0.2,
+            own: 1.0,
+        }
+        ways: dict[Token, float] = defaultdict(float)
+        for case, chance in chances.items():
+            form = in_case(token.form, case, self._metadata.letters.dotless)
+            if case in self._has_case or form in attested:
+                ways[token._replace(form=form)] += chance * (20 if form in attested else 1)
+        return {way: chance / sum(ways.values()) for way, chance in ways.items()} or {token: 1}
 
-    def _candidates(self, token: Token, found: Proposals, listed: Collection[str]) -> list[Query]:
-        experience, ranked = self._experience, [lemma for lemma, _ in found.lemmas.most_common()]
-        lemmas = {lemma: found.lemmas[lemma] + FLOOR for lemma in ranked[:MOST_LEMMAS]}
-        for words in experience.lemmas.keys(), listed:
-            near = [*islice(filter(words.__contains__, ranked), 2)]
-            near = near or _nearest([*ranked[:1], token.form], words)
-            lemmas |= {lemma: max(found.lemmas[lemma], 0.1) for lemma in near}
-        lemmas = {token.lemma: 1} if token.lemma else lemmas or {token.form: 1}
-        chances = {}
-        for lemma, chance in lemmas.items():
-            like = experience.sets_like(lemma, token.form)
-            usual = (tags for tags, _ in experience.sets.most_common()) if token.tags else ()
-            more = chain((tags for tags, _ in like.most_common()), usual)
-            fitting = islice((tags for tags in more if token.allows(lemma, tags)), MOST_SETS)
-            for tags in *found.sets, *fitting:
-                by_change = like[tags] / (like.total() + 3)
-                chances[lemma, tags] = chance * (found.sets[tags] + 0.2 * by_change + 10 * FLOOR)
-        least = max(chances.values(), default=0) * math.exp(-MARGIN)
-        best = sorted(chances, key=chances.__getitem__, reverse=True)[:MOST_VERIFIED]
-        return [candidate for candidate in best if chances[candidate] >= least]
+    def _is_readable(self, form: str) -> bool:
+        """Whether a form is a word, with any kind of character that training's had."""
+        return len(form) <= MAX_WORD and not (
+            is_sign(form) or self._marks.isdisjoint(marks_of(form))
+        )
 
+    def traits(self, form: str, best: Query) -> dict[str, float]:
+        """Describe a form and its best analysis to the calibration."""
+        return {
+            "any word": 1,
+            "short word": min(max(6 - len(form), 0), 3) / 3,
+            "has a digit": DIGIT in marks_of(form),
+            "is its lemma": form == best[0],
+        }
 
-def _nearest(guesses: Sequence[str], words: Collection[str]) -> list[str]:
-    """The word that is nearest to each guess, if any is near."""
-    found = (
-        extractOne(guess, words, scorer=Levenshtein.distance, score_cutoff=1 + len(guess) // 4)
-        for guess in guesses
-    )
-    return [each[0] for each in found if each]
+    def _rank(self, token: Token, candidates: Candidates) -> dict[Query, float]:
+        """Rank and calibrate. Attested analyses share all but what a next occurrence may bring."""
+        found, weights = dict[Query, float](), self._metadata.features
+        if any(x["gives the form back"] > math.log(FITS) for x in candidates.values()):
+            ranked = rank(candidates, weights["analyses"])
+            traits = self.traits(token.form, next(iter(ranked)))
+            chances = confidences([*ranked.values()], traits, weights["analysis confidence"])
+            is_unlike = len(token.form) < self._short or not self._marks >= marks_of(token.form)
+            scale = self._metadata.unmeasured if is_unlike else 1
+            found = {analysis: scale * p for analysis, p in zip(ranked, chances, strict=True)}
+        attested = self.statistics.analyses.get(token.form, Counter())
+        counts = {analysis: n for analysis, n in attested.items() if token.allows(*analysis)}
+        if not (total := sum(counts.values())):
+            return {(token.form, ()): 1.0} if is_sign(token.form) else found
+        shares = {analysis: (1 - 0.1 / total) * n / total for analysis, n in counts.items()}
+        others = {x: min(0.1 / total * chance, *shares.values()) for x, chance in found.items()}
+        return others | {x: share + others.get(x, 0) for x, share in shares.items()}
+
+    def _spell(self, token: Token, lemma: str, tags: tuple[str, ...], chance: float) -> Analysis:
+        written = self.proposer.spelled.get(tags, ";".join(tags))
+        if not tags and self.is_of_treebank:  # A sign that training lacks.
+            written = "PUNCT" if unicodedata.category(lemma[0])[0] == "P" else "SYM"
+        return Analysis(token.form, self._metadata.spelling.write(lemma), written, chance)

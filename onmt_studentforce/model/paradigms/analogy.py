@@ -1,12 +1,12 @@
 """Analogy between cells: Kinder is to Kindern as Bretter is to Brettern.
 
-A model keeps a *pattern* of each word that had several forms: those forms, by their cells, with
-the stem that they share cut down to its last letters, as in `…nder` and `…ndern`.
+A word's *pattern* is its forms, by their cells, with the stem that they share cut down to its last
+letters, as in `…nder` and `…ndern`.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from random import Random
@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.paradigms.rules import STEM, apply_rule, find_rule
+from onmt_studentforce.model.paradigms.words import Paradigms, Word
 
-LEMMA = ""  # the cell of the lemma itself
 KEPT = 2  # of a stem's last letters
-MOST_PATTERNS = 1000  # that a model keeps
+MOST_WORDS, MOST_PATTERNS = 10_000, 1000  # of a table: the fullest
 MOST_CONSULTED = 100  # for one word: those whose lemmas end most like its own
 MOST_COMPARED = 30  # for one pair of its cells: the weightiest of those that have both
 MOST_CHECKED = 24  # known forms by which a pattern is weighed
@@ -35,26 +36,28 @@ class Pattern(NamedTuple):
     forms: Forms
     word_tags: list[str]  # the part of speech first
     words: int  # how many have it
+    example: Forms | None = None  # one of them, whole
 
 
 class Analogy(NamedTuple):
     """What one known form says of a cell."""
 
+    source: str  # the known form
     forms: dict[str, float]  # each with its share of the weight
     support: int  # words whose rule fits
-    tried: int  # words that have both cells
-    pairs: Mapping[tuple[str, str], int] = {}  # their forms without the stem, with their counts
-    models: Mapping[str, list[Pattern]] = {}  # the patterns that give each form, weightiest first
+    pairs: Mapping[tuple[str, str], int]  # all words' two forms without the stem, with their counts
+    examples: Mapping[str, tuple[str, str]]  # for each form, another word's two forms
 
 
-def find_patterns(words: Iterable[tuple[Forms, Sequence[str]]]) -> list[Pattern]:
-    """From each word's forms and its own tags. If they are too many, the fullest stay."""
-    counts = Counter(
-        (tuple(sorted(without_stem(forms).items())), tuple(tags)) for forms, tags in words
-    )
-    shuffled = Random(0).sample(sorted(counts), len(counts))
-    kept = sorted(shuffled, key=lambda key: -len(key[0]) * counts[key])[:MOST_PATTERNS]
-    return [Pattern(dict(forms), list(tags), counts[forms, tags]) for forms, tags in kept]
+def find_patterns(words: Mapping[Word, Mapping[Tags, str]], paradigms: Paradigms) -> list[Pattern]:
+    """Group words by their forms without the stem. If they are too many, the fullest stay."""
+    groups = defaultdict(list)
+    for word in sorted(words, key=lambda word: -len(words[word]))[:MOST_WORDS]:
+        forms = paradigms.by_cell(word.lemma, words[word])
+        groups[tuple(sorted(without_stem(forms).items())), (word.pos, *word.tags)].append(forms)
+    shuffled = Random(0).sample(sorted(groups.items(), key=lambda pair: pair[0]), len(groups))
+    kept = sorted(shuffled, key=lambda pair: -len(pair[0][0]) * len(pair[1]))[:MOST_PATTERNS]
+    return [Pattern(dict(forms), list(tags), len(own), own[0]) for (forms, tags), own in kept]
 
 
 def without_stem(forms: Forms, kept: int = KEPT) -> dict[str, str]:
@@ -91,7 +94,7 @@ def _harmonised(pattern: Pattern, known: Forms) -> Pattern | None:
         for (a, b), n in sorted(pairs.items(), key=lambda x: x[::-1])
         if a != b and n > 1 and n > 2 * pairs[a, a]
     }
-    return pattern._replace(forms=_Adapted(pattern.forms, changes)) if changes else None
+    return pattern._replace(forms=_Adapted(forms, changes), example=None) if changes else None
 
 
 class _Adapted(Mapping[str, str]):
@@ -154,7 +157,7 @@ class Analogies:
         word, support = self._known[source], 0
         weights: dict[str, float] = defaultdict(float)
         pairs: dict[tuple[str, str], int] = {}
-        models: dict[str, list[Pattern]] = defaultdict(list)
+        examples: dict[str, tuple[str, str]] = {}
         having = (p for p in self._patterns if target in p[0].forms and source in p[0].forms)
         made: dict[tuple[str, str], str | None] = {}
         for pattern, weight in islice(having, MOST_COMPARED):
@@ -165,7 +168,8 @@ class Analogies:
             if form := made[pair]:
                 weights[form] += weight * PER_LETTER ** _shared(word, own)
                 support += words
-                models[form].append(pattern)
+                if pattern.example and form not in examples:
+                    examples[form] = pattern.example[source], pattern.example[target]
         total = sum(weights.values())
         forms = {form: weight / total for form, weight in weights.items()}
-        return Analogy(forms, support, sum(pairs.values()), pairs, models)
+        return Analogy(word, forms, support, pairs, examples)

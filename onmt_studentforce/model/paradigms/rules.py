@@ -20,7 +20,10 @@ class Rule(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def find_rule(source: str, target: str) -> Rule:
-    """The stem may be of any length. Other shared runs keep theirs, or are endings."""
+    """Find the rule that makes one form of another.
+
+    The stem may be of any length. Other shared runs keep theirs, or are endings.
+    """
     blocks = list(Levenshtein.editops(source, target).as_matching_blocks())[:-1]
     stem = max(blocks, key=lambda b: (STEM in source[b.a : b.a + b.size], b.size), default=None)
     matcher, pieces, i, j = "", [], 0, 0
@@ -40,7 +43,7 @@ _compiled = lru_cache(maxsize=1 << 14)(re.compile)
 
 @lru_cache(maxsize=1 << 16)
 def apply_rule(rule: Rule, word: str) -> str | None:
-    """What an edit rule makes of a word, or None if it does not fit."""
+    """Apply a rule to a word. Returns None if it does not fit."""
     match = _compiled(rule.matcher).fullmatch(word)
     if not match:
         return None
@@ -49,14 +52,14 @@ def apply_rule(rule: Rule, word: str) -> str | None:
 
 
 def shared_runs(a: str, b: str) -> list[tuple[int, int, int]]:
-    """Where two words have a stem or several letters in common: two starts and a length."""
+    """Find where two words have a stem or several letters in common: two starts and a length."""
     *blocks, _ = Indel.editops(a, b).as_matching_blocks()
     return [(i, j, size) for i, j, size in blocks if size > 1 or a[i] == STEM]
 
 
 @lru_cache(maxsize=1 << 16)
 def find_changes(source: str, target: str) -> tuple[Change, Change, Change]:
-    """The changes at the start, inside and at the end. Each can agree with another word's."""
+    """Find the changes at the start, inside and at the end. Each can agree with another word's."""
     runs = shared_runs(source, target)
     if not runs:
         return (source, target), (), ("", "")

@@ -3,10 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from onmt_studentforce.data.corpora.corpus import WORD
-from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.tags import (
     PARTS_OF_SPEECH,
     Tags,
@@ -19,6 +20,7 @@ from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
 
+LEMMA = ""  # the name of the lemma's own cell
 WordTags = Mapping[str, Sequence[str]]  # by the part of speech, or "" for none
 _CLASS = re.compile(r"(\w*CLASS|DECLENSION|CONJUGATION)=.*")
 _GENDER = re.compile(r"GEN(DER)?=.*|MASC|FEM|NEUT|ANIM|INAN")
@@ -63,11 +65,6 @@ def find_word_tags(rows: Iterable[Row]) -> dict[str, list[str]]:
     return dict(found)
 
 
-def usual_word_tags(sets: Iterable[Tags]) -> dict[str, list[str]]:
-    """The tags that belong to words, as far as tag sets show them without their words."""
-    return find_word_tags(Row(str(i), "", tags) for i, tags in enumerate(sets))
-
-
 def _is_usual(pos: str, tag: str) -> bool:
     return bool(_CLASS.fullmatch(tag) or pos in ("N", "NOUN") and _GENDER.fullmatch(tag))
 
@@ -77,6 +74,7 @@ class Paradigms:
 
     def __init__(self, inventory: Inventory, word_tags: WordTags) -> None:
         self.inventory, self._word_tags = inventory, word_tags
+        self.name = cache(lambda tags: ";".join(self.cell(tags)))  # of the cell with these tags
         self._sets: dict[str, list[Tags]] = defaultdict(list)
         for tags in inventory.sets:
             self._sets[pos_of(tags)].append(tags)
@@ -84,6 +82,28 @@ class Paradigms:
     def word(self, row: Row) -> Word:
         """The word that a row belongs to."""
         return Word(row.lemma, row.entry, pos_of(row.tags), self.lexical(row.tags))
+
+    def group(self, rows: Iterable[Row]) -> dict[Word, dict[Tags, str]]:
+        """Gather each word's forms. One that is unlike all of its word's others is left out."""
+        words: dict[Word, dict[Tags, str]] = defaultdict(dict)
+        for row in rows:
+            if row.form and row.tags and not (row.remarks and row.remark(RemarkKind.LONE)):
+                words[self.word(row)].setdefault(row.tags, row.form)
+        return dict(words)
+
+    def are_full(self, rows: Iterable[Row]) -> bool:
+        """Whether a form's word mostly has several more, and a fair share of all cells."""
+        words, cells = self.group(rows), defaultdict[str, set[Tags]](set)
+        for word, forms in words.items():
+            cells[word.pos].update(map(self.cell, forms))
+        sizes = [(len(forms), len(cells[word.pos])) for word, forms in words.items()]
+        in_paradigms = sum(size for size, whole in sizes if size >= max(3, 0.15 * whole))
+        return 2 * in_paradigms > sum(size for size, _ in sizes)
+
+    def by_cell(self, lemma: str, forms: Mapping[Tags, str]) -> dict[str, str]:
+        """Key a word's forms, and its lemma if it has one, by the names of their cells."""
+        own = {self.name(tags): form for tags, form in forms.items()}
+        return own | {LEMMA: lemma} if lemma else own
 
     def lexical(self, tags: Tags) -> Tags:
         """The tags that are the word's own."""

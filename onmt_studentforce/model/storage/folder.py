@@ -7,16 +7,16 @@ step, so the folder holds a whole model at every moment. docs/model-folder.md ha
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from onmt_studentforce.model.storage.metadata import Member, Metadata
+from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.model.storage.migration import migrated
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import ANYONE, Readers, replacing, write_text
 
-FORMAT = 5
+FORMAT = 6
 INDEX = "model.json"
 
 
@@ -30,23 +30,30 @@ def _checksum(values: Mapping[str, Any]) -> str:
 
 def metadata_values(metadata: Metadata) -> dict[str, Any]:
     """What is stored as JSON: the metadata, its format and a checksum."""
-    values = {"format": FORMAT, **asdict(metadata)}
+    values = {"format": FORMAT, **asdict(replace(metadata, lexicon={}))}
+    values["lexicon"] = metadata.lexicon  # `asdict` would take long to copy it.
     return values | {"checksum": _checksum(values)}
+
+
+def make_folder(folder: Path, readers: Readers) -> None:
+    """Create a folder that only these `readers` can open, unless it exists."""
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        readers.restrict(folder)
 
 
 def write_folder(
     folder: Path, metadata: Metadata, weights: Mapping[str, bytes], readers: Readers = ANYONE
 ) -> None:
     """Store a model. `weights` has the content of each member's file, by its checksum."""
-    for member in metadata.networks:
+    for member in metadata.members:
         if (path := folder / member.file).exists() and _sha256(path.read_bytes()) == member.sha256:
             readers.restrict(path)
         else:
             with replacing(path, readers=readers) as file:
                 file.write(weights[member.sha256])
-    text = json.dumps(metadata_values(metadata), ensure_ascii=False, indent=1)
-    write_text(folder / INDEX, text, readers)
-    current = {member.file for member in metadata.networks}
+    write_text(folder / INDEX, json.dumps(metadata_values(metadata), ensure_ascii=False), readers)
+    current = {member.file for member in metadata.members}
     for path in own_files(folder):
         if path.name not in current:
             path.unlink(missing_ok=True)
@@ -98,12 +105,13 @@ def holds_finished_model(folder: Path) -> bool:
         return True
 
 
-def read_weights(folder: Path, member: Member) -> bytes:
-    """The content of a member's weights file, checked."""
-    path = folder / member.file
-    if not path.is_file():
-        raise InputError(f"{folder} is damaged: {member.file} is missing")
-    content = path.read_bytes()
-    if _sha256(content) != member.sha256:
-        raise InputError(f"{path} is damaged: its checksum is wrong")
-    return content
+def read_weights(folder: Path, metadata: Metadata) -> dict[str, bytes]:
+    """Read and check the content of each network's file, by its checksum."""
+    weights = {}
+    for member in metadata.members:
+        if not (path := folder / member.file).is_file():
+            raise InputError(f"{folder} is damaged: {member.file} is missing")
+        weights[member.sha256] = path.read_bytes()
+        if _sha256(weights[member.sha256]) != member.sha256:
+            raise InputError(f"{path} is damaged: its checksum is wrong")
+    return weights

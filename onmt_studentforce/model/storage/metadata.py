@@ -2,20 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from onmt_studentforce.config.settings import CounterSettings, ModelSettings
 from onmt_studentforce.data.spelling import Spelling
-from onmt_studentforce.data.tasks.task import Letters
-from onmt_studentforce.model.analysis.experience import Counts
-from onmt_studentforce.model.attested import Attested
-from onmt_studentforce.model.confidence import TELLING, WITH_FORMS, Calibration
-from onmt_studentforce.model.paradigms.analogy import Pattern
-from onmt_studentforce.model.paradigms.ranking import Weights
+from onmt_studentforce.data.tasks import TASKS
+from onmt_studentforce.data.tasks.task import Letters, Task
+from onmt_studentforce.model.doubts import UNMEASURED
+from onmt_studentforce.model.lexicon import Entries, Entry
+from onmt_studentforce.model.loglinear import Weights
 from onmt_studentforce.model.shapes import Shapes
+from onmt_studentforce.model.storage.digests import Digests
 from onmt_studentforce.tables.reading import Reading
 
-StoredWord = tuple[str, dict[str, str]]  # a lemma, and its forms by their tags
+TELLING = 20  # rows that copying gets wrong. A model with 15% right misses all once in 25 times.
+
+
+class NetworkRole(StrEnum):
+    """What a network reads and writes."""
+
+    INFLECTOR = "inflector"  # from a lemma to a form
+    REINFLECTOR = "reinflector"  # from one of a word's forms to another
+    TAGGER = "tagger"  # from a form to its tags and its lemma
+    LEMMATIZER = "lemmatizer"  # from a form, with or without its tags, to its lemma
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Member:
     sha256: str
     weight: float = 1.0
     alone: bool = False  # It does not search step by step with others of its kind.
-    reads_forms: bool = False  # It starts from a word's other forms. The rest start from its lemma.
+    role: str = NetworkRole.INFLECTOR
 
     @property
     def file(self) -> str:
@@ -41,7 +51,7 @@ class Member:
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Member":
-        """The inverse of `asdict`, after a trip through JSON."""
+        """Undo `asdict` and a trip through JSON."""
         counter = CounterSettings(**values["settings"]["counter"])
         return cls(
             **{**values, "settings": ModelSettings(**{**values["settings"], "counter": counter})}
@@ -49,94 +59,70 @@ class Member:
 
 
 @dataclass(frozen=True)
-class StoredAnalyzer:
-    """What `--analyzer` adds. Its first network writes tags and lemmas, and the others lemmas."""
-
-    members: list[Member]
-    attested: Counts
-    ranking: Weights = field(default_factory=dict)
-    calibration: Calibration = (1, 0)
-
-    @classmethod
-    def from_json(cls, values: Mapping[str, Any]) -> "StoredAnalyzer":
-        """The inverse of `asdict`, after a trip through JSON."""
-        return cls(**{**values, "members": list(map(Member.from_json, values["members"]))})
-
-
-@dataclass(frozen=True)
-class Rounds:
-    """What `fill` needs to go on from a model that it has kept."""
-
-    options: str  # with which it was trained
-    trust: float  # the share of the mean confidence that the held-out cells bore out
-    changes: int = 0  # to the table's rows, since the networks were trained afresh
-
-
-@dataclass(frozen=True)
 class Metadata:
-    """The content of `model.json`."""
+    """The content of `model.json`. docs/model-folder.md describes each field."""
 
     reading: Reading
     task: str
     tag_sets: list[str]
     word_tags: dict[str, list[str]] = field(default_factory=dict)
     spelling: Spelling = field(default_factory=Spelling)
-    members: list[Member] = field(default_factory=list)
-    finished: bool = False
-    dev: dict[str, dict[str, float]] = field(default_factory=dict)  # by the kind of row
-    calibration: dict[str, Calibration] = field(default_factory=dict)
-    attested: Attested = field(default_factory=Attested)
-    patterns: list[Pattern] = field(default_factory=list)
-    lemmas: int = 0  # how many it learned; if that is not known, it uses no known forms
     letters: Letters = Letters()
-    power: float = 1.0  # of the mean that pools the networks
-    graphones: dict[str, Any] | None = None  # the fields of `Graphones`
     shapes: Shapes = field(default_factory=Shapes)
+    options: dict[str, Any] = field(default_factory=dict)  # of training
+    members: list[Member] = field(default_factory=list)
+    power: float = 1.0  # of the mean that pools the networks
+    graphones: dict[str, Any] | None = None  # the keywords of `Graphones.of`
+    features: Mapping[str, Weights] = field(default_factory=dict)  # as in `priors.yaml`
+    unmeasured: float = UNMEASURED
+    finished: bool = False
     learned_all: bool = True  # If not, its networks lack the rows that `hold_out` gives.
-    words: list[StoredWord] = field(default_factory=list)
-    # By the kind of row. With no weights, the vote decides.
-    ranking: dict[str, Weights] = field(default_factory=dict)
-    analyzer: StoredAnalyzer | None = None
-    rounds: Rounds | None = None
+    dev: dict[str, dict[str, float]] = field(default_factory=dict)  # by the kind of row
+    changes: int | None = None  # If `fill` kept it: the table's, since it was trained afresh.
+    lexicon: Entries = field(default_factory=dict)
+    digests: Digests | None = None  # only in a migrated model
+
+    def having(self, role: NetworkRole) -> list[Member]:
+        """Select the networks of one role."""
+        return [member for member in self.members if member.role == role]
 
     @property
-    def networks(self) -> list[Member]:
-        """The members, and those of any analyzer."""
-        return self.members + (self.analyzer.members if self.analyzer else [])
+    def has_analyzer(self) -> bool:
+        """Whether the model was trained to analyze forms too."""
+        return bool(self.having(NetworkRole.TAGGER))
+
+    def make_task(self) -> Task:
+        """Rebuild the task that the model was trained for."""
+        kind, has_paradigms = TASKS[self.task], bool(self.having(NetworkRole.REINFLECTOR))
+        respells = kind.copies and bool(self.graphones)
+        return kind(
+            self.reading.notation, self.letters, bool(self.tag_sets), has_paradigms, respells
+        )
 
     @property
     def seems_misread(self) -> bool:
-        """Whether the model did no better on dev than copying the lemma would have.
+        """Whether the rows show that the model does no better than copying the lemma.
 
-        That is so if it did better on no kind of row, or was never right from a lemma and only
-        a handful of rows say otherwise. A few rows whose forms all are their lemmas show nothing.
+        That takes enough dev rows, or so many words to each lemma that it cannot tell their forms.
         """
-        telling = {
-            kind: scores
-            for kind, scores in self.dev.items()
-            if "copy_accuracy" in scores
-            and (scores["copy_accuracy"] < 100 or scores["count"] >= TELLING)
-        }
-        if all(s["accuracy"] <= s["copy_accuracy"] for s in telling.values()):
-            return bool(telling)
-        given = sum(telling.pop(kind)["count"] for kind in WITH_FORMS if kind in telling)
-        if not telling or any(scores["accuracy"] for scores in telling.values()):
-            return False
-        return given < TELLING or sum(s["count"] for s in telling.values()) >= TELLING
+        ranks = [entry.homonym for own in self.lexicon.values() for entry in own]
+        if 2 * sum(rank > 3 for rank in ranks) > len(ranks):
+            return True
+        kinds = [scores for scores in self.dev.values() if "copy_accuracy" in scores]
+        telling = max((x["count"] * (1 - x["copy_accuracy"] / 100) for x in kinds), default=0)
+        gain = sum(x["count"] * (x["accuracy"] - x["copy_accuracy"]) / 100 for x in kinds)
+        return round(telling) >= TELLING and round(gain) <= telling // 50  # Some hits are luck.
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Metadata":
-        """The inverse of `asdict`, after a trip through JSON."""
+        """Undo `asdict` and a trip through JSON."""
+        lexicon = values["lexicon"].items()
         typed = {
             "reading": Reading.from_json(values["reading"]),
             "spelling": Spelling(**values["spelling"]),
-            "members": [Member.from_json(member) for member in values["members"]],
-            "calibration": {kind: tuple(fit) for kind, fit in values["calibration"].items()},
-            "attested": Attested(**values["attested"]),
             "letters": Letters(*values["letters"]),
             "shapes": Shapes(**values["shapes"]),
-            "analyzer": (own := values.get("analyzer")) and StoredAnalyzer.from_json(own),
-            "rounds": (own := values.get("rounds")) and Rounds(**own),
-            "patterns": [Pattern(*pattern) for pattern in values["patterns"]],
+            "members": [Member.from_json(member) for member in values["members"]],
+            "lexicon": {lemma: [Entry(*x) for x in own] for lemma, own in lexicon},
         }
         return cls(**{**values, **typed})

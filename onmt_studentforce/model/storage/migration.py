@@ -1,5 +1,6 @@
 """Older model folders, in the terms of today's. The folder itself is never changed."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 from onmt_studentforce.config.settings import TAG_PREFIX
 from onmt_studentforce.data.corpora.form_pairs import SOURCE
 from onmt_studentforce.data.letter_case import LetterCase, has_dotless_i
-from onmt_studentforce.data.rows import Notation
+from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tags import normal_tag, parse_tags, part_of_speech
 from onmt_studentforce.data.tasks.task import Letters
 from onmt_studentforce.data.tokens import is_tag, join_tokens
-from onmt_studentforce.model.confidence import RowKind
-from onmt_studentforce.model.paradigms.words import usual_word_tags
+from onmt_studentforce.model.confidence import RowKind, platt
+from onmt_studentforce.model.lexicon import Entry
+from onmt_studentforce.model.loglinear import priors
+from onmt_studentforce.model.paradigms.analogy import Pattern
+from onmt_studentforce.model.paradigms.words import find_word_tags
 from onmt_studentforce.model.shapes import (
     APOSTROPHES,
     CAPITAL_INSIDE,
@@ -20,8 +24,15 @@ from onmt_studentforce.model.shapes import (
     Shapes,
     mark_of,
 )
+from onmt_studentforce.model.storage.digests import Digests
+from onmt_studentforce.model.storage.metadata import NetworkRole
 from onmt_studentforce.tables.reading import Column, Reading
 from onmt_studentforce.tables.signs import SEPARATORS
+
+_ANALYSIS = (  # the features of format 5's analyzer, in its order
+    *("gives the form back", "tagger", "tagger, for the tags", "lemmatizers", "known word"),
+    *("spelling", "shortness", "known tags", "listed"),
+)
 
 
 def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
@@ -30,7 +41,7 @@ def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
         values = _from_format_1(values)
     if version < 4:
         values = _from_format_3(values)
-    return _from_format_4(values) if version < 5 else values
+    return _from_format_5(values) if version < 6 else values
 
 
 def _from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,16 +54,17 @@ def _from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
     # Its alphabets are all that shows its task.
     lost = len({c.lower() for c in read} - {c.lower() for c in written})
     is_apart = lost > 0.5 * len(read) or not tagged and (spaced or lost > max(2, 0.1 * len(read)))
+    rows = (Row(str(i), "", parse_tags(tags)) for i, tags in enumerate(old["tag_sets"]))
     return {
         "reading": asdict(Reading(tuple(map(Column, old["columns"])), notation=notation)),
         "task": "pronunciation" if is_apart else "inflection",
         "tag_sets": old["tag_sets"],
-        "word_tags": usual_word_tags(map(parse_tags, old["tag_sets"])),
+        "word_tags": find_word_tags(rows),
         "spelling": {},
         "members": members,
         "finished": old["finished"],
         "dev": {"all rows": old["dev"]} if old["dev"] else {},
-        "calibration": dict.fromkeys([RowKind.NEW, RowKind.GUESS], old["calibration"]),
+        "calibration": {RowKind.NEW: old["calibration"]},
         "attested": {},
         "patterns": [],
     }
@@ -94,8 +106,42 @@ def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
     return {**old, "members": members, "letters": letters, "shapes": asdict(shapes)}
 
 
-def _from_format_4(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Up to format 4, one calibration served all words with other forms, learned or new."""
-    fits = old["calibration"]
-    new = {RowKind.NEW_GIVEN: fits[RowKind.GIVEN]} if RowKind.GIVEN in fits else {}
-    return {**old, "calibration": fits | new}
+def _from_format_5(old: Mapping[str, Any]) -> dict[str, Any]:
+    """Formats 4 and 5 kept the table in several shapes, and not all weights of their ranking."""
+    new, lexicon = dict(old), defaultdict[str, list[Entry]](list)
+    analyzer, words, lemmas = new.pop("analyzer", None), new.pop("words", []), new.pop("lemmas", 0)
+    for lemma, forms in [] if analyzer else words:
+        lexicon[lemma] += [Entry(tags, [form]) for tags, form in forms.items()]
+    for form, analyses in analyzer["attested"].items() if analyzer else ():
+        for lemma, tags, count in analyses:
+            lexicon[lemma].append(Entry(tags, [form], count))
+    members = [_with_role(member, NetworkRole.INFLECTOR) for member in old["members"]]
+    features = {"confidence": _confidence(new.pop("calibration"))}
+    if lemmas:  # Without that number, a model used no known forms.
+        features["forms"] = priors()["forms"]
+    if analyzer:
+        tagger, *others = analyzer["members"]
+        members.append(_with_role(tagger, NetworkRole.TAGGER))
+        members += [_with_role(member, NetworkRole.LEMMATIZER) for member in others]
+        features["analyses"] = dict(zip(_ANALYSIS, analyzer["ranking"].values(), strict=True))
+        features["analysis confidence"] = platt("any word", *analyzer["calibration"])
+    patterns = [Pattern(*pattern) for pattern in new.pop("patterns")]
+    new["digests"] = Digests(**new.pop("attested"), patterns=patterns, lemmas=lemmas)
+    new["changes"], _ = (new.pop("rounds", None) or {}).get("changes"), new.pop("ranking", None)
+    return new | {"members": members, "features": features, "lexicon": lexicon}
+
+
+def _with_role(member: Mapping[str, Any], role: NetworkRole) -> dict[str, Any]:
+    own = dict(member)
+    role = NetworkRole.REINFLECTOR if own.pop("reads_forms") else role
+    return own | {"role": role}
+
+
+def _confidence(fits: Mapping[str, Any]) -> dict[str, float]:
+    """Keep the calibration of forms from the lemma. The others have a new ranker, and its prior."""
+    weights = {k: x for k, x in priors()["confidence"].items() if k.startswith("from forms")}
+    slope, offset = usual = fits.get(RowKind.NEW, (1, 0))
+    for trait, kind in ("known word", RowKind.KNOWN), ("guess", "guesses"):
+        own = fits.get(kind, usual)
+        weights |= platt(f"from lemma, {trait}", own[0] - slope, own[1] - offset)
+    return weights | platt("from lemma", slope, offset)

@@ -1,50 +1,44 @@
-"""What a training table says of an analysis before any network is asked."""
+"""What a lexicon says of an analysis before any network is asked."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 
-from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
-from onmt_studentforce.model.inventory import Inventory
+from onmt_studentforce.model.lexicon import Lexicon, Status
+from onmt_studentforce.model.networks import Query
 from onmt_studentforce.model.paradigms.rules import Change, find_changes
 from onmt_studentforce.model.paradigms.words import pos_of
 
 ORDER, SMOOTHING = 3, 4  # of the model of how lemmas are spelled
-# For each form, the lemma, the tags and the count of each of its analyses.
-Counts = Mapping[str, list[tuple[str, str, int]]]
-
-
-def count_analyses(rows: Iterable[Row], inventory: Inventory) -> Counts:
-    """The analyses of a table's forms, the commonest first."""
-    counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for row in rows:
-        for form in row.forms:
-            counts[form][row.lemma, inventory.sets.get(row.tags, "")] += row.occurrences
-    return {form: [(*key, n) for key, n in own.most_common()] for form, own in counts.items()}
 
 
 def _contexts(lemma: str, pos: str) -> Iterator[tuple[str, list[tuple[str, str]]]]:
-    """Each letter from the last, with ever more of those after it. Near the end, `pos` counts."""
+    """Yield each letter from the last, with ever more after it. Near the end, `pos` counts."""
     text = "\n" * ORDER + lemma[::-1] + "\n"
     for i in range(ORDER, len(text)):
         own = pos if i <= 2 * ORDER else ""
         yield text[i], [("", ""), *((own, text[i - n : i]) for n in range(1, ORDER + 1))]
 
 
-class Experience:
-    """Counts of a table's different rows, as a new form is like the rare ones."""
+class Statistics:
+    """Counts of a lexicon's different rows, as a new form is like the rare ones."""
 
-    def __init__(self, attested: Counts, inventory: Inventory) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.analyses: dict[str, Counter[Query]] = defaultdict(Counter)  # of each form, counted
+        for row in lexicon.rows():
+            for form in row.forms:
+                self.analyses[form][row.key] += row.occurrences
         self.lemmas, self.sets, words = Counter[str](), Counter[Tags](), set[tuple[str, str]]()
         self._by_change: dict[tuple[Change, ...], Counter[Tags]] = defaultdict(Counter)
-        for form, own in attested.items():
-            for lemma, written, _ in own:
+        for form, own in self.analyses.items():
+            for lemma, tags in own:
                 self.lemmas[lemma] += 1
-                self.sets[tags := inventory.read(written).tags] += 1
+                self.sets[tags] += 1
                 self._by_change[find_changes(lemma, form)][tags] += 1
                 words.add((lemma, pos_of(tags)))
+        self.headwords = {row.lemma for row in lexicon.rows(Status.HEADWORD)}  # with no forms
         self._words, self._letters = words, defaultdict[tuple[str, str], Counter[str]](Counter)
         for lemma, pos in words:
             for letter, contexts in _contexts(lemma, pos):
@@ -59,15 +53,15 @@ class Experience:
         )
 
     def sets_like(self, lemma: str, form: str) -> Counter[Tags]:
-        """The tags of the rows whose form differs from its lemma just as this one does."""
+        """Count the tags of the rows whose form differs from its lemma just as this one does."""
         return self._by_change.get(find_changes(lemma, form), Counter())
 
     def of_word(self, lemma: str, tags: Tags) -> float:
-        """How much it speaks for a word that the table has it. It is 0 for a new one."""
+        """Score how much it speaks for a word that the table has it. It is 0 for a new one."""
         return ((lemma, pos_of(tags)) in self._words) * (1 - math.log(self._new_lemmas))
 
     def of_spelling(self, lemma: str, tags: Tags) -> float:
-        """The logarithm of the chance that a new word is spelled so. It is 0 for a known one."""
+        """Give the log-probability that a new word is spelled so. It is 0 for a known one."""
         return self._spelling(lemma, pos_of(tags))
 
     def _spelling_of(self, lemma: str, pos: str) -> float:
@@ -81,5 +75,5 @@ class Experience:
         return total
 
     def of_tags(self, tags: Tags) -> float:
-        """The logarithm of the set's count, or of what an unseen set can expect."""
+        """Give the logarithm of the set's count, or of what an unseen set can expect."""
         return math.log(self.sets[tags] + self._new_sets)

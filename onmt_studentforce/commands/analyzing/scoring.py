@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from onmt_studentforce.commands.analysing.treebank import FORM, LEMMA, UPOS, words_of, written_tags
+from onmt_studentforce.commands.analyzing.treebank import FORM, LEMMA, UPOS, words_of, written_tags
+from onmt_studentforce.commands.analyzing.word_list import HEADER
 from onmt_studentforce.data.counts import Key
 from onmt_studentforce.data.tags import parse_tags
 from onmt_studentforce.model.inventory import Inventory
@@ -15,13 +16,11 @@ from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.treebank import is_treebank
 from onmt_studentforce.tables.table import Table
 
-HEADER = ["form", "lemma", "tags", "confidence"]  # of what `analyze` prints
-
 
 def analysis_scores(
     gold: Table, gold_grid: Grid, predicted: Grid, tokens: bool
 ) -> Evaluation | None:
-    """The scores, or None if the predictions are of forms, and no analyses."""
+    """Score the output of `analyze`. Its header shows it, and any other file gets None."""
     if is_treebank(predicted):
         return _of_treebanks(gold_grid, predicted) if is_treebank(gold_grid) else None
     records = (record.cleaned() for record in predicted.records() if any(record.cells))
@@ -31,22 +30,23 @@ def analysis_scores(
         Inventory.of(gold.rows, gold.reading),
         defaultdict[str, dict[Key, None]](dict),
     )
-    for record in records:
+    for record in (record for record in records if record.cell(1)):
         found[record.cell(0)][record.cell(1), inventory.read(record.cell(2)).tags] = None
     rows, right = gold.filled(), defaultdict[str, set[Key]](set)
     for row in rows:
         for form in row.forms:
             right[form].add(row.key)
-    keys = {key for own in found.values() for key in own}
-    if keys == {row.key for row in rows} or 2 * len(found.keys() & right.keys()) < len(found):
-        return None  # It is a table of these columns, which `predict` has filled.
     # A treebank's forms are read in the letter case of their lemmas.
     found |= {form.lower(): own for form, own in found.items() if form.lower() not in found}
     by_token = judge_analyses(
         Analysed(r.form, [r.key], [*found.get(r.form, ())], r.occurrences) for r in rows
     )
     by_type = judge_analyses(Analysed(x, own, [*found.get(x, ())]) for x, own in right.items())
-    return replace(by_token if tokens else by_type, notes=both_counts(by_type, by_token))
+    notes = [
+        f"{predicted.name} is scored as the output of `analyze`.",
+        *both_counts(by_type, by_token),
+    ]
+    return replace(by_token if tokens else by_type, notes=notes)
 
 
 def _of_treebanks(gold: Grid, predicted: Grid) -> Evaluation | None:

@@ -1,1 +1,0 @@
-"""What `analyze` does with treebanks, and how its output is scored."""

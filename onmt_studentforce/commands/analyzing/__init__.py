@@ -1,0 +1,1 @@
+"""What `analyze` reads, and how its output is scored."""

@@ -1,0 +1,73 @@
+"""What the networks of one model learn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence, Set
+from functools import cache
+
+from onmt_studentforce.data.corpora.corpus import Corpus
+from onmt_studentforce.data.corpora.form_pairs import FormPairs
+from onmt_studentforce.data.corpora.related import WithRelated
+from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.tags import split_tags
+from onmt_studentforce.data.tasks.task import Task
+from onmt_studentforce.data.tokens import Pair, source_tokens
+from onmt_studentforce.model.paradigms.words import Paradigms
+from onmt_studentforce.model.storage.metadata import NetworkRole
+
+MOST_TAGGED, FEWEST_FORMS = 1000, 6  # words with a tag of their own, and the rows that one needs
+
+
+class TrainingSet:
+    """Some rows, as the examples of each role of network."""
+
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        task: Task,
+        paradigms: Paradigms,
+        related: Sequence[Pair] = (),
+        tokens: Set[str] | None = None,
+    ) -> None:
+        """A word gets a tag of its own only if that is among the `tokens`, where they are given."""
+        self.task, self.related, self._paradigms = task, related, paradigms
+        self.rows = [row._replace(form=form, variants=()) for row in rows for form in row.forms]
+        counts = Counter(paradigms.word(row).tag for row in rows if task.tags_words(len(rows)))
+        common = [tag for tag, count in counts.most_common(MOST_TAGGED) if count >= FEWEST_FORMS]
+        own = zip(common, source_tokens("", common), strict=True)
+        self._word_tags = {tag: token for tag, token in own if tokens is None or token in tokens}
+        self.corpus = cache(self._corpus)  # Like networks share one.
+
+    def pairs(self, rows: Sequence[Row], role: str, backward: bool) -> list[Pair]:
+        """Spell rows as a network of this role and direction reads and writes them."""
+        pairs = [self._pair(row, role) for row in rows]
+        return [pair.reversed() for pair in pairs] if backward else pairs
+
+    def _pair(self, row: Row, role: str) -> Pair:
+        task = self.task
+        if role == NetworkRole.LEMMATIZER:
+            return Pair(task.source(row.form, row.tags), task.symbols(row.lemma))
+        if role == NetworkRole.TAGGER:
+            tags = split_tags(self._paradigms.inventory.sets.get(row.tags, row.written_tags))
+            return Pair(task.target(row.form), source_tokens("", tags) + task.symbols(row.lemma))
+        # The reinflector is for new words as much as for these, so it has no words' own tags.
+        if (
+            role == NetworkRole.INFLECTOR
+            and (tag := self._paradigms.word(row).tag) in self._word_tags
+        ):
+            row = row._replace(tags=(*row.tags, tag))
+        return task.pair(row)
+
+    def _corpus(self, role: str, backward: bool, with_related: bool) -> Corpus:
+        pairs = self.pairs(self.rows, role, backward)
+        if role == NetworkRole.REINFLECTOR:
+            places = defaultdict(list)
+            for i, row in enumerate(self.rows):
+                places[self._paradigms.word(row)].append(i)
+            return FormPairs(pairs, list(places.values()))
+        related = [pair.reversed() if backward else pair for pair in self.related]
+        corpus = WithRelated(pairs, related) if with_related else Corpus.of(pairs)
+        tokens, optional = corpus.vocabulary.tokens, {*self._word_tags.values()}
+        if role != NetworkRole.INFLECTOR:  # A form to analyse may come with no tags.
+            optional = {*tokens[corpus.vocabulary.alphabet.first_tag :]}
+        corpus.optional = {i for i, token in enumerate(tokens) if token in optional}
+        return corpus

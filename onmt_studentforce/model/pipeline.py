@@ -1,0 +1,310 @@
+"""The one way from a row to its forms: adapt, look up, gather candidates, rank and calibrate."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+from onmt_studentforce.data.rows import RemarkKind, Row
+from onmt_studentforce.data.spelling import Spelling
+from onmt_studentforce.data.tags import Tags
+from onmt_studentforce.data.tokens import source_tokens
+from onmt_studentforce.model.confidence import RowKind, confidences
+from onmt_studentforce.model.doubts import Doubt, DoubtKind, Effect
+from onmt_studentforce.model.inventory import Inventory
+from onmt_studentforce.model.lexicon import Lexicon, Status
+from onmt_studentforce.model.loglinear import Features
+from onmt_studentforce.model.networks import BEAM_SIZE, Forms, Networks, Query
+from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS, Evidence, rank_forms
+from onmt_studentforce.model.paradigms.known_forms import KnownForms
+from onmt_studentforce.model.paradigms.words import Paradigms
+from onmt_studentforce.model.pooling import Ensemble
+from onmt_studentforce.model.predictions import Prediction, Ranking, Result
+from onmt_studentforce.model.screening import AS_IT_IS, Rewriting, Screen
+from onmt_studentforce.model.shapes import HYPHEN, SPACE
+from onmt_studentforce.model.storage.metadata import Member, Metadata, NetworkRole
+from onmt_studentforce.support.errors import InputError
+from onmt_studentforce.support.interface import option
+from onmt_studentforce.support.limits import MAX_N_BEST
+
+
+class Context(NamedTuple):
+    """What the rest of a table says about its rows."""
+
+    known: KnownForms | None = None  # By default, only the lexicon's.
+    spelling: Spelling = Spelling()  # By default, forms are in NFC.
+    never_given: Set[Tags] = frozenset()
+
+
+NO_CONTEXT = Context()
+
+
+@dataclass
+class Question:
+    """One row on its way to the networks. With nothing attested or asked, it has no form."""
+
+    row: Row  # as training would have had it
+    back: Rewriting = AS_IT_IS  # from there to the row's own spelling
+    doubts: list[Doubt] = field(default_factory=list)
+    lemma_chance: float = 1.0
+    attested: Forms | None = None  # with their confidences
+    is_known: bool = False  # The networks have learned its lemma.
+    queries: list[Query] = field(default_factory=list)  # of the lemma, and then of known forms
+    evidence: Evidence | None = None
+    parts: list["Question"] = field(default_factory=list)  # of a compound, in place of `queries`
+
+    def has(self, effect: Effect) -> bool:
+        """Whether any of its doubts has this effect."""
+        return any(doubt.has(effect) for doubt in self.doubts)
+
+    @property
+    def kind(self) -> RowKind:
+        """The kind of row that it is scored with."""
+        if self.evidence:
+            return RowKind.GIVEN if self.is_known else RowKind.NEW_GIVEN
+        return RowKind.KNOWN if self.is_known else RowKind.NEW
+
+    @property
+    def familiarity(self) -> list[str]:
+        """How well the networks know the word. Each degree has weights of its own."""
+        has_tag = bool(self.queries) and self.queries[0][1] != self.row.tags
+        return ["known word", "word with its own tag"][
+            : bool(self.is_known and self.queries) + has_tag
+        ]
+
+
+class Pipeline:
+    """A trained model, which ranks the forms of rows."""
+
+    def __init__(
+        self, metadata: Metadata, ensemble: Callable[[Sequence[Member], float], Ensemble]
+    ) -> None:
+        """`ensemble` makes the networks of some members, pooled by the mean of a power."""
+        self.metadata, self._ensemble, self.task = metadata, ensemble, metadata.make_task()
+        self.inventory = Inventory(metadata.tag_sets, metadata.reading)
+        self.paradigms = Paradigms(self.inventory, metadata.word_tags)
+        self.lexicon = Lexicon(metadata.lexicon, self.paradigms, metadata.digests)
+        self.screen = Screen(metadata.shapes, self.lexicon, self.task, self.paradigms)
+        self._own_forms = KnownForms(self.paradigms, self.lexicon)
+        self._inflectors = metadata.having(NetworkRole.INFLECTOR)
+        self.tokens = frozenset(self._inflectors[0].symbols["source"])  # that they can read
+
+    def networks_of(self, members: Sequence[Member]) -> Networks:
+        """Make an ensemble of some of the model's networks."""
+        ensemble = self._ensemble(members, self.metadata.power)
+        return Networks(self.task, ensemble, members[0].symbols["source"])
+
+    @cached_property
+    def networks(self) -> Networks:
+        """The ensemble that inflects lemmas."""
+        networks = self.networks_of(self._inflectors)
+        if self.metadata.graphones:
+            from onmt_studentforce.data.alignment.graphones import Graphones  # It needs Numba.
+
+            pairs = self.task.pairs(row._replace(tags=()) for row in self.lexicon.rows())
+            networks.graphones = Graphones.of(pairs, **self.metadata.graphones)
+        return networks
+
+    @cached_property
+    def _reinflector(self) -> Networks:
+        members = self.metadata.having(NetworkRole.REINFLECTOR)
+        return self.networks_of(members) if members else self.networks
+
+    def known_forms(self, rows: Iterable[Row]) -> KnownForms:
+        """Put the forms of a table's rows beside the lexicon's."""
+        uses_forms = "forms" in self.metadata.features
+        given = (row for row in rows if uses_forms and (row.form or row.entry))
+        adapted = (self.screen.as_in_training(row)[0] for row in given)
+        return KnownForms(self.paradigms, self.lexicon, adapted)
+
+    def without_forms(self) -> Context:
+        """Make the context in which each word is inflected from its lemma alone."""
+        return Context(KnownForms(self.paradigms, Lexicon({}, self.paradigms)))
+
+    def with_word_tag(self, row: Row) -> Tags:
+        """Add the word's own tag to a row's, if the networks have learned one."""
+        tag = self.paradigms.word(row).tag
+        return (*row.tags, tag) if source_tokens("", [tag])[0] in self.tokens else row.tags
+
+    def results(
+        self,
+        rows: Sequence[Row],
+        n_best: int = 1,
+        guess: bool = False,
+        context: Context = NO_CONTEXT,
+    ) -> list[Result]:
+        """Predict each row's forms with their confidences, in the table's spelling."""
+        results = []
+        for row, ranking in zip(rows, self.rankings(rows, n_best, guess, context), strict=True):
+            forms = map(context.spelling.write, ranking.forms)
+            ranked = tuple(zip(forms, self._calibrate(ranking, n_best), strict=False))
+            form, confidence = ranked[0] if ranked else ("", 0.0)
+            unseen, doubts = self.inventory.read(row.written_tags).unseen, ranking.doubts
+            sentences = tuple(doubt.sentence() for doubt in doubts)
+            prediction = Prediction(
+                row.lemma,
+                form,
+                row.written_tags,
+                confidence,
+                ranked[1:],
+                unseen,
+                sentences,
+                ranking.reason,
+            )
+            results.append(Result(row, prediction, doubts, ranking.kind))
+        return results
+
+    def rankings(
+        self,
+        rows: Sequence[Row],
+        n_best: int = 1,
+        guess: bool = False,
+        context: Context = NO_CONTEXT,
+        judges: bool = False,
+    ) -> Iterable[Ranking]:
+        """Rank each row's forms. If it `judges` them, a row's own form is one more candidate."""
+        if not 1 <= n_best <= MAX_N_BEST:
+            raise InputError(f"{option('n_best', n_best)}: ask for 1 to {MAX_N_BEST} forms")
+        questions = []
+        for row in rows:
+            # The other rows of a test set must not give a form away.
+            known = (context.known if row.is_gap or judges else None) or self._own_forms
+            questions.append(self._ask(row, known, context.never_given, guess))
+        answers = self._search(questions, n_best, judges)
+        return (self._rank(question, answers, judges) for question in questions)
+
+    def _ask(self, row: Row, known: KnownForms, never_given: Set[Tags], guess: bool) -> Question:
+        """Adapt a row, look it up, and find what to doubt and what to ask the networks."""
+        if fault := row.remark(RemarkKind.FAULT):
+            return Question(row, doubts=[Doubt(DoubtKind.BAD_ROW, fault.subject)])
+        question = Question(*self.screen.as_in_training(row))
+        lemma = question.row.lemma
+        if row.lacks_lemma:
+            if not (lemmas := known.lemmas(question.row)):
+                return Question(row, doubts=[Doubt(DoubtKind.NO_LEMMA)])
+            if row.is_headword:
+                return Question(question.row, question.back, attested=lemmas)
+            lemma, question.lemma_chance = next(iter(lemmas.items()))
+            question.doubts.append(Doubt(DoubtKind.GUESSED_LEMMA, lemma))
+        self._look_up(question, lemma, known, never_given)
+        if question.queries and question.attested is None and "forms" in self.metadata.features:
+            self._gather(question, lemma, known)
+        if question.has(Effect.BLOCKS) or question.has(Effect.NEEDS_GUESS) and not guess:
+            return Question(row, doubts=question.doubts)
+        return question
+
+    def _look_up(
+        self, question: Question, lemma: str, known: KnownForms, never_given: Set[Tags]
+    ) -> None:
+        """Find the cell in the table or the lexicon, or else all that training never showed."""
+        row, (readable, unseen) = question.row, self.task.readable(lemma, self.tokens)
+        question.is_known = self.lexicon.has_lemma(lemma)
+        if readable:
+            question.queries = [(readable, self.with_word_tag(row))]
+        if form := known.words.get(self.paradigms.word(row), {}).get(row.tags):
+            question.attested = {form: 1.0}
+        elif not known.is_homonym(row.lemma):
+            question.attested = self.lexicon.look_up(row)
+        if question.attested is not None:
+            return
+        shape = [] if question.is_known else self.screen.of_shape(lemma)
+        is_compound = any(doubt.subject in (SPACE, HYPHEN) for doubt in shape)
+        if is_compound and len(parts := self.task.parts(lemma)) > 1:
+            question.queries, question.parts = [], [Question(row._replace(lemma=x)) for x in parts]
+            for part in question.parts:
+                self._look_up(part, part.row.lemma, self._own_forms, never_given)
+            question.doubts += dict.fromkeys(chain(shape, *(x.doubts for x in question.parts)))
+        else:
+            unit = "phone" if self.task.notation.spaced_lemmas else "letter"
+            letters = [Doubt(DoubtKind.UNSEEN_SYMBOL, f"{unit} {symbol!r}") for symbol in unseen]
+            question.doubts += [*self.screen.of_tags(row, never_given), *(letters or shape)]
+
+    def _gather(self, question: Question, lemma: str, known: KnownForms) -> None:
+        """Add what the word's other forms say, if it has any."""
+        if not known.of(self.paradigms.word(row := question.row)).keys() - {row.tags}:
+            return
+        evidence, queries = known.evidence(row, lemma, self._reinflector.tokens)
+        has_analogy = any(analogy.forms for analogy in evidence.analogies)
+        if has_analogy or queries or not question.has(Effect.NEEDS_GUESS):
+            question.evidence, question.queries = evidence, question.queries + queries
+        if has_analogy and self.lexicon.cell(row, Status.WITHDRAWN):
+            question.queries = []  # The networks would only repeat what was taken back.
+
+    def _search(
+        self, questions: Sequence[Question], n_best: int, judges: bool
+    ) -> dict[Query, Forms]:
+        """Ask the networks. The ranker was fitted on one beam, however many forms are wanted."""
+        asked = [
+            part
+            for question in questions
+            for part in question.parts or [question]
+            if part.queries and len(part.attested or ()) < n_best
+        ]
+        if not asked:
+            return {}
+        answers = self.networks.search([x.queries[0] for x in asked if not x.evidence], n_best)
+        answers |= self.networks.search([x.queries[0] for x in asked if x.evidence], BEAM_SIZE)
+        answers |= self._reinflector.search([q for x in asked for q in x.queries[1:]], BEAM_SIZE)
+        own = [(x.queries[0], x.row.form) for x in asked if judges and not x.attested]
+        if unfound := [(query, form) for query, form in own if form not in answers[query]]:
+            for (query, form), chance in zip(unfound, self.networks.score(unfound), strict=True):
+                answers[query][form] = chance
+        return answers
+
+    def _rank(self, question: Question, answers: Mapping[Query, Forms], judges: bool) -> Ranking:
+        found = [(query[0], answers.get(query, {})) for query in question.queries]
+        forms, reason, back = found[0][1] if found else {}, BY_NETWORKS, question.back.apply_to_keys
+        if question.attested is not None:
+            sure = question.attested or dict.fromkeys([*forms][:1], 1.0)
+            others = {form: 0.0 for form in forms if form not in sure}
+            reason = (
+                "by analogy, from the word's forms"
+                if question.row.is_headword
+                else "the table has it"
+            )
+            return Ranking(
+                back(sure | others), None, tuple(question.doubts), reason, question.lemma_chance
+            )
+        candidates: Mapping[str, Features] = {}
+        if question.evidence:
+            kinds, also = ["any word", *question.familiarity], [question.row.form] * judges
+            candidates = question.evidence.candidates(found, kinds, also)
+            forms = rank_forms(candidates, self.metadata.features["forms"])
+            reason = question.evidence.reason(next(iter(forms), ""))
+        parts = [self._rank(part, answers, False).forms for part in question.parts]
+        if parts and all(parts):
+            joined = self.task.joiner(question.row.lemma)([next(iter(own)) for own in parts])
+            forms = {joined: math.prod(max(own.values()) for own in parts)}
+        if (found or parts) and not forms:
+            question.doubts.append(Doubt(DoubtKind.NO_ANSWER))
+        basis, traits = "from forms" if question.evidence else "from lemma", self._traits.copy()
+        traits |= dict.fromkeys(
+            question.familiarity + ["guess"] * question.has(Effect.NEEDS_GUESS), 1
+        )
+        return Ranking(
+            forms=back(forms),
+            kind=question.kind,
+            doubts=tuple(question.doubts),
+            reason=reason if forms else "",
+            lemma_chance=question.lemma_chance,
+            candidates=back(candidates),
+            traits={basis: 1} | {f"{basis}, {name}": x for name, x in traits.items() if x},
+        )
+
+    @cached_property
+    def _traits(self) -> dict[str, float]:
+        return {
+            "one network": len(self._inflectors) == 1,
+            "few rows": min(max(math.log10(1000 / max(len(self.lexicon.counts), 1)), 0), 1),
+            "paradigms": self.task.has_paradigms,
+        }
+
+    def _calibrate(self, ranking: Ranking, n_best: int) -> list[float]:
+        chances, scale = [*ranking.forms.values()][:n_best], ranking.lemma_chance
+        if ranking.kind and chances:
+            chances = confidences(chances, ranking.traits, self.metadata.features["confidence"])
+        if any(doubt.has(Effect.LOWERS) for doubt in ranking.doubts):
+            scale *= self.metadata.unmeasured
+        return [chance * scale for chance in chances]
