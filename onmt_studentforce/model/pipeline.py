@@ -270,6 +270,8 @@ class Pipeline:
         candidates: Mapping[str, Features] = {}
         if question.evidence:
             kinds, also = ["any word", *question.familiarity], [question.row.form] * judges
+            if question.familiarity and self._is_sparse:
+                kinds.append("known word of a sparse table")
             candidates = question.evidence.candidates(found, kinds, also)
             forms = rank_forms(candidates, self.metadata.features["forms"])
             reason = question.evidence.reason(next(iter(forms), ""))
@@ -292,6 +294,10 @@ class Pipeline:
             candidates=back(candidates),
             traits={basis: 1} | {f"{basis}, {name}": x for name, x in traits.items() if x},
         )
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        return not (self.task.has_paradigms or self.paradigms.are_full(self.lexicon.rows()))
 
     @cached_property
     def _traits(self) -> dict[str, float]:

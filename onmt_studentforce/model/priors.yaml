@@ -1,75 +1,94 @@
 # benchmarks/priors.py writes this file.
 forms:
-  'any word: analogy': 0.6439
-  'any word: analogy × its words': -0.2888
-  'any word: distance from lemma': 0.5852
-  'any word: distance from nearest': -0.7073
-  'any word: every analogy': 0.5566
-  'any word: inflectors': 0.1394
-  'any word: inflectors × lemmas': -0.0024
-  'any word: is none of these': -5.6343
-  'any word: least backed letters': 0.2674
-  'any word: new runs of letters': -1.1054
-  'any word: no word breaks its rule': 0.7035
-  'any word: reinflector': 0.2101
-  'any word: reinflector × lemmas': 0.0192
-  'any word: syncretism': 1.2531
-  'any word: usual changes': 0.4444
-  'known word: analogy': -0.1579
-  'known word: analogy × its words': 0.1123
-  'known word: distance from lemma': -0.0812
-  'known word: distance from nearest': 0.475
-  'known word: every analogy': -0.6102
-  'known word: inflectors': 0.5502
-  'known word: inflectors × lemmas': -0.204
-  'known word: is none of these': 0.9539
-  'known word: least backed letters': -0.0158
-  'known word: new runs of letters': 0.8359
-  'known word: no word breaks its rule': 0.2428
-  'known word: reinflector': 0.0727
-  'known word: reinflector × lemmas': 0.2118
-  'known word: syncretism': -0.9366
-  'known word: usual changes': -0.4492
-  'word with its own tag: analogy': -0.4322
-  'word with its own tag: analogy × its words': 0.2415
-  'word with its own tag: distance from lemma': 0.0222
-  'word with its own tag: distance from nearest': 0.284
-  'word with its own tag: every analogy': 0.5277
-  'word with its own tag: inflectors': 0.5171
-  'word with its own tag: inflectors × lemmas': 0.2876
-  'word with its own tag: is none of these': -0.0646
-  'word with its own tag: least backed letters': -0.5671
-  'word with its own tag: new runs of letters': -0.0626
-  'word with its own tag: no word breaks its rule': 0.0562
-  'word with its own tag: reinflector': 0.157
-  'word with its own tag: reinflector × lemmas': -0.0917
-  'word with its own tag: syncretism': 0.3951
-  'word with its own tag: usual changes': -0.0652
+  'any word: analogy': 0.6212
+  'any word: analogy × its words': -0.2958
+  'any word: distance from lemma': 0.5595
+  'any word: distance from nearest': -0.7538
+  'any word: every analogy': 0.4869
+  'any word: inflectors': 0.2111
+  'any word: inflectors × lemmas': 0.0616
+  'any word: is none of these': -5.5032
+  'any word: least backed letters': 0.2961
+  'any word: new runs of letters': -1.0532
+  'any word: no word breaks its rule': 0.7225
+  'any word: reinflector': 0.1674
+  'any word: reinflector × lemmas': -0.0135
+  'any word: syncretism': 1.2332
+  'any word: usual changes': 0.4288
+  'known word of a sparse table: analogy': -0.3858
+  'known word of a sparse table: analogy × its words': 0.1771
+  'known word of a sparse table: distance from lemma': -0.1269
+  'known word of a sparse table: distance from nearest': -0.0992
+  'known word of a sparse table: every analogy': 0.0482
+  'known word of a sparse table: inflectors': 0.3463
+  'known word of a sparse table: inflectors × lemmas': 0.3317
+  'known word of a sparse table: is none of these': 0.9295
+  'known word of a sparse table: least backed letters': 0.32
+  'known word of a sparse table: new runs of letters': -0.2882
+  'known word of a sparse table: no word breaks its rule': -0.1733
+  'known word of a sparse table: reinflector': -0.3456
+  'known word of a sparse table: reinflector × lemmas': -0.2944
+  'known word of a sparse table: syncretism': -0.0309
+  'known word of a sparse table: usual changes': -0.3009
+  'known word: analogy': -0.2122
+  'known word: analogy × its words': 0.1386
+  'known word: distance from lemma': -0.0419
+  'known word: distance from nearest': 0.5391
+  'known word: every analogy': -0.5141
+  'known word: inflectors': 0.4693
+  'known word: inflectors × lemmas': -0.2646
+  'known word: is none of these': 0.9778
+  'known word: least backed letters': 0.0049
+  'known word: new runs of letters': 0.7978
+  'known word: no word breaks its rule': 0.1993
+  'known word: reinflector': 0.0959
+  'known word: reinflector × lemmas': 0.2123
+  'known word: syncretism': -0.9246
+  'known word: usual changes': -0.4378
+  'word with its own tag: analogy': -0.1259
+  'word with its own tag: analogy × its words': -0.016
+  'word with its own tag: distance from lemma': 0.0774
+  'word with its own tag: distance from nearest': 0.4316
+  'word with its own tag: every analogy': 0.1683
+  'word with its own tag: inflectors': 0.5218
+  'word with its own tag: inflectors × lemmas': 0.1448
+  'word with its own tag: is none of these': 0.1983
+  'word with its own tag: least backed letters': -0.3267
+  'word with its own tag: new runs of letters': -0.1666
+  'word with its own tag: no word breaks its rule': -0.0278
+  'word with its own tag: reinflector': 0.1536
+  'word with its own tag: reinflector × lemmas': 0.0286
+  'word with its own tag: syncretism': 0.412
+  'word with its own tag: usual changes': -0.0643
 confidence:
-  from forms: 0.0562
-  from forms × odds: 1.4217
-  from forms, few rows: -0.5828
-  from forms, few rows × odds: -0.5008
-  from forms, guess: -1.2217
-  from forms, guess × odds: -0.2879
-  from forms, known word: -0.1942
-  from forms, known word × odds: 0.1608
-  from forms, paradigms: 0.0562
-  from forms, paradigms × odds: 1.4217
-  from forms, word with its own tag: -0.4973
-  from forms, word with its own tag × odds: 0.3248
-  from lemma: -0.2558
-  from lemma × odds: 1.0564
-  from lemma, few rows: -0.0846
-  from lemma, few rows × odds: -0.1234
-  from lemma, guess: -0.5602
-  from lemma, guess × odds: 0.6764
-  from lemma, known word: 1.8931
-  from lemma, known word × odds: 0.6058
-  from lemma, paradigms: -0.2558
-  from lemma, paradigms × odds: 1.0564
-  from lemma, word with its own tag: 0.2791
-  from lemma, word with its own tag × odds: 0.8124
+  from forms: -0.2022
+  from forms × odds: 2.6802
+  from forms, few rows: -0.5268
+  from forms, few rows × odds: -0.6764
+  from forms, guess: -1.2593
+  from forms, guess × odds: -0.2824
+  from forms, known word: -0.2481
+  from forms, known word × odds: 0.2916
+  from forms, one network: -0.0445
+  from forms, one network × odds: 0.6575
+  from forms, paradigms: 0.3161
+  from forms, paradigms × odds: 0.2705
+  from forms, word with its own tag: -0.2872
+  from forms, word with its own tag × odds: 0.0405
+  from lemma: 0.6216
+  from lemma × odds: 2.4605
+  from lemma, few rows: -0.0914
+  from lemma, few rows × odds: -0.2701
+  from lemma, guess: -0.7012
+  from lemma, guess × odds: 0.7249
+  from lemma, known word: 1.4613
+  from lemma, known word × odds: 0.6805
+  from lemma, one network: 0.0702
+  from lemma, one network × odds: -0.7212
+  from lemma, paradigms: -0.9386
+  from lemma, paradigms × odds: -0.3403
+  from lemma, word with its own tag: 0.3459
+  from lemma, word with its own tag × odds: 0.9271
 analyses:
   gives the form back: 0.7
   tagger: 0.1
