@@ -125,7 +125,7 @@ def dev_scores(outcomes: Sequence[Outcome], spaced: bool) -> dict[str, dict[str,
 def analyses_to_rank(analyzer: Analyzer, dev: Sequence[Row]) -> dict[Row, Example]:
     """Make an example of each form that training lacks."""
     rows = {row.form: row for row in reversed(dev) if row.form not in analyzer.statistics.analyses}
-    found = zip(rows.values(), analyzer.proposer.candidates([*map(Token, rows)]), strict=True)
+    found = zip(rows.values(), analyzer.finder.candidates([*map(Token, rows)]), strict=True)
     return {row: Example(candidates, [row.key]) for row, candidates in found}
 
 

@@ -82,7 +82,7 @@ class Job:
 
 
 def _read(path: Path, load: Callable[[bytes], Tensors]) -> tuple[Member, Tensors, str]:
-    """A checkpoint's member, tensors and learner. It is not mapped, as Windows would lock it."""
+    """Read a checkpoint's member, tensors and learner, unmapped, as Windows would lock it."""
     content = path.read_bytes()
     header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"]
     Status(*json.loads(header["status"]))
@@ -118,7 +118,7 @@ def _is_level_with_the_best(validation: "Validation") -> bool:
 
 
 def _last_gain(before: Status, validation: "Validation") -> tuple[int, float]:
-    """A single dev row more is no clear gain."""
+    """Find the step and the score of the last clear gain on dev: over a single row."""
     scores = validation.scores
     if scores and scores.accuracy > before.gain[1] + 150 / scores.count:
         return validation.learner.step, scores.accuracy

@@ -71,7 +71,10 @@ def advance(beam: Beam, live: Live, probabilities: Array) -> Live:
 
 @helper
 def _finish(beam: Beam, word: int, form: Array, score: float) -> None:
-    """Of several paths to one form, the best gives its score."""
+    """Put an ended hypothesis among its word's forms.
+
+    Of several paths to one form, the best gives its score.
+    """
     forms, lengths, scores = beam.forms[word], beam.lengths[word], beam.scores[word]
     place = len(scores) - 1
     for n in range(len(scores)):

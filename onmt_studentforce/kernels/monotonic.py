@@ -205,7 +205,10 @@ def backward(
     d_hidden: Array,
     d_states: Array,
 ) -> None:
-    """All of `d`, `d_hidden` (N, H + Q) and `d_states` (3, N, H) begin as zeros."""
+    """Run the decoder's pass backward, and add up its gradients.
+
+    All of `d`, `d_hidden` (N, H + Q) and `d_states` (3, N, H) begin as zeros.
+    """
     rows, size, units, actions = bounds[-1], t.h.shape[1], t.hidden.shape[1], t.written.shape[1]
     d_h, d_c, d_x = d_states[0], d_states[1], d_states[2]
     scores = np.empty((1, t.attention.shape[2]), np.float32)

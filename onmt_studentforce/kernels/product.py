@@ -54,7 +54,10 @@ def lay_out(matrices: Array) -> Array:
 def _add_tiles(
     out: tuple[int, int, int, int], left: tuple[int, int, int, int], right: tuple[int, int, int]
 ) -> None:
-    """Each is an address and strides in bytes, and then the sizes that it brings."""
+    """Add the product of two matrices to a third, tile by tile.
+
+    Each is an address and strides in bytes, and then the sizes that it brings.
+    """
     (to, out_row, rows, columns), (source, left_row, left_step, depth) = out, left
     panels, panel_step, line = right
     for k in range(0, depth, DEPTH):

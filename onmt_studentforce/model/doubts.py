@@ -21,7 +21,7 @@ class Effect(Enum):
 
 
 class DoubtKind(Enum):
-    """Each has its sentence, where `{lacks}` says who lacks the thing, and its effects."""
+    """A kind of doubt: its sentence, where `{lacks}` says who lacks the thing, and its effects."""
 
     UNSEEN_TAG = "{lacks} the tag {0}", Effect.NEEDS_GUESS
     MISSING_FEATURE = "no {0} is given, which training always had", Effect.NEEDS_GUESS

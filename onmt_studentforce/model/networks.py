@@ -27,7 +27,7 @@ Found = TypeVar("Found")
 
 
 def search_settings(n_best: int, fewest: int = POOLED) -> SearchSettings:
-    """How to search for a table's forms. An empty form is a missing one, so it is no answer."""
+    """Choose how to search for a table's forms. An empty form is no answer."""
     beam_size, margin = max(BEAM_SIZE, n_best, fewest), MARGIN if n_best == 1 else math.inf
     return SearchSettings(beam_size, max(n_best, fewest), True, allow_empty=False, margin=margin)
 
@@ -61,7 +61,7 @@ class Networks:
     def search(
         self, queries: Sequence[Query], n_best: int, threads: bool = True
     ) -> dict[Query, Forms]:
-        """A form that is cut off at the length limit is none, so a query may get no forms."""
+        """Find each query's n-best list. A form that is cut off at the length limit is none."""
         queries = sorted(dict.fromkeys(queries), key=lambda query: len(query[0]))
 
         def search(batch: Sequence[Query]) -> list[Forms]:

@@ -55,7 +55,7 @@ class Proposer(Protocol):
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Proposers share no actions, so they pool whole forms, by a mean of their probabilities."""
+    """Proposers whose whole forms are pooled by a mean, as they share no actions."""
 
     proposers: Sequence[Proposer]
     weights: Sequence[float]  # They add up to 1.

@@ -162,7 +162,10 @@ class Inflector:
 
 
 def _atoms(tag: str | re.Match[str]) -> list[str]:
-    """`NOM(3,SG)` stands for `NOM(3)` and `NOM(SG)`."""
+    """Split a nested tag into its parts.
+
+    `NOM(3,SG)` stands for `NOM(3)` and `NOM(SG)`.
+    """
     return [tag] if isinstance(tag, str) else [f"{tag[1]}({x})" for x in _TAG.findall(tag[2])]
 
 

@@ -68,7 +68,9 @@ class Comparison(NamedTuple):
 def judge(
     gold: Sequence[Row], predicted: Iterable[Row], spaced: bool, tokens: bool = False
 ) -> Evaluation:
-    """Each cell counts once, however often it stands in either table.
+    """Score predicted rows against gold ones.
+
+    Each cell counts once, however often it stands in either table.
 
     Any of its gold forms is right. Of several predicted forms, the worst counts. With `tokens`,
     each gold row counts instead, and the predicted row in its place has to have its own form.

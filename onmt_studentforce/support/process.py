@@ -9,7 +9,9 @@ from functools import cache
 
 @cache
 def collect_seldom() -> None:
-    """With torch imported, each full search for garbage takes a quarter of a second.
+    """Make the garbage collector run seldom.
+
+    With torch imported, each full search for garbage takes a quarter of a second.
 
     At Python's own threshold a large input sets off many of them, and so does the exit.
     """
@@ -19,7 +21,10 @@ def collect_seldom() -> None:
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """A large table is many objects and no garbage, and each collection would walk them all."""
+    """Pause the garbage collector.
+
+    A large table is many objects and no garbage, and each collection would walk them all.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -19,7 +19,7 @@ Search = Callable[[Callable[[Row], Row | None]], list[Found]]
 def with_common_causes(
     search: Search, model: Pipeline, rows: Sequence[Row], reading: Reading
 ) -> list[Found]:
-    """The suspects. Those that another headword or feature would clear give way to that one.
+    """Find the suspects, and put an odd headword or feature in place of those that it explains.
 
     `search` finds the suspects among the rows that its argument keeps and rewrites.
     """

@@ -210,7 +210,10 @@ class Filler:
     def _as_entries(
         self, entries: Entries, record: Record, results: Sequence[Result]
     ) -> list[Change]:
-        """A lexicon keeps its other lines, and a word's several entries are replaced once."""
+        """Spell a word's results as the entries of a lexicon.
+
+        A lexicon keeps its other lines, and a word's several entries are replaced once.
+        """
         is_lexicon = bool(self._table.reading.lexicon)
         if not results:
             return [(record, record.cells)] if is_lexicon else []

@@ -21,7 +21,10 @@ from onmt_studentforce.support.events import Notice
 
 
 class KeptModel:
-    """Only a model that `fill` has kept of these words is replaced unasked."""
+    """The folder of `fill --keep`.
+
+    Only a model that `fill` has kept of these words is replaced unasked.
+    """
 
     def __init__(self, folder: Path, stages: Stages, overwrite: bool) -> None:
         self._folder, self._stages, self._old = folder, stages, None

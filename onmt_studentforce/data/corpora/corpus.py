@@ -29,5 +29,8 @@ class Corpus:
         return Corpus(vocabulary, [vocabulary.encode(*pair) for pair in pairs])
 
     def epoch(self, number: int, random: Random) -> Sequence[Example]:
-        """At least as many as `examples`. So that a run can resume, draw only from `random`."""
+        """Return one epoch's examples.
+
+        At least as many as `examples`. So that a run can resume, draw only from `random`.
+        """
         return self.examples

@@ -118,5 +118,8 @@ class TokenHallucinator:
 
 @lru_cache(maxsize=1 << 15)
 def _shared_runs(source: Ids, target: Ids) -> list[Match]:
-    """The last run is always an empty one."""
+    """Find the runs that two words share.
+
+    The last run is always an empty one.
+    """
     return SequenceMatcher(None, source, target, autojunk=False).get_matching_blocks()

@@ -22,7 +22,10 @@ class Inflection(Task):
 
     @classmethod
     def of(cls, rows: Sequence[Row], notation: Notation) -> Self:
-        """Letters are split into their parts if that leaves far fewer, as it does in Korean."""
+        """Choose the symbols that suit these rows.
+
+        Letters are split into their parts if that leaves far fewer, as it does in Korean.
+        """
         letters = {letter for row in rows for letter in row.lemma + row.form}
         parts = {*unicodedata.normalize("NFD", "".join(letters))}
         own = Letters(decomposed=3 * len(parts) < 2 * len(letters), dotless=has_dotless_i(letters))
@@ -34,7 +37,10 @@ class Inflection(Task):
         return self.respells
 
     def readable(self, word: str, known: Set[str]) -> tuple[str, tuple[str, ...]]:
-        """A letter that training never saw is copied."""
+        """Leave the word as it is.
+
+        A letter that training never saw is copied.
+        """
         return word, ()
 
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:

@@ -34,7 +34,10 @@ class Pronunciation(Task):
         return list(filter(None, _JOINT.split(word)))
 
     def joiner(self, word: str) -> Callable[[Sequence[str]], str]:
-        """Phones follow one another. Another script keeps the word's own hyphens and spaces."""
+        """Make the function that joins a compound's forms.
+
+        Phones follow one another. Another script keeps the word's own hyphens and spaces.
+        """
 
         def join(forms: Sequence[str]) -> str:
             if self.notation.spaced:
@@ -47,7 +50,10 @@ class Pronunciation(Task):
         return join
 
     def readable(self, word: str, known: Set[str]) -> tuple[str, tuple[str, ...]]:
-        """A letter may stand in its other case. For a guess, an unseen one loses its marks."""
+        """Put a word into letters that the networks know.
+
+        A letter may stand in its other case. For a guess, an unseen one loses its marks.
+        """
         if known >= {*self.symbols(word)}:
             return word, ()
         spaced, dotless = self.notation.spaced_lemmas, self.letters.dotless

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from onmt_studentforce.data.letter_case import LetterCase, case_of, in_case
-from onmt_studentforce.model.analysis.proposals import Candidates, Proposer, Token
+from onmt_studentforce.model.analysis.proposals import Candidates, CandidateFinder, Token
 from onmt_studentforce.model.analysis.statistics import Statistics
 from onmt_studentforce.model.confidence import confidences
 from onmt_studentforce.model.loglinear import rank
@@ -55,7 +55,7 @@ class Analyzer:
                 f"this model has no analyzer: train it with {option('analyzer', True)}"
             )
         self._metadata, self.statistics = model.metadata, Statistics(model.lexicon)
-        self.proposer, forms = Proposer(model, self.statistics), self.statistics.analyses
+        self.finder, forms = CandidateFinder(model, self.statistics), self.statistics.analyses
         self._characters = {*unicodedata.normalize("NFD", "".join(forms))}
         self._marks = {mark for form in forms for mark in marks_of(form)}
         cases = list(map(case_of, forms))
@@ -71,7 +71,7 @@ class Analyzer:
         asked = list(
             dict.fromkeys(x for own in spellings for x in own if self._is_readable(x.form))
         )
-        candidates = dict(zip(asked, self.proposer.candidates(asked, listed), strict=True))
+        candidates = dict(zip(asked, self.finder.candidates(asked, listed), strict=True))
         found = []
         for token, own in zip(tokens, spellings, strict=True):
             chances: dict[Query, float] = defaultdict(float)
@@ -138,13 +138,21 @@ class Analyzer:
         attested = self.statistics.analyses.get(token.form, Counter())
         counts = {analysis: n for analysis, n in attested.items() if token.allows(*analysis)}
         if not (total := sum(counts.values())):
-            return {(token.form, ()): 1.0} if is_sign(token.form) else found
+            is_word = any(map(str.isalpha, token.form)) or not token.form
+            return found if found or is_word else {(token.form, ()): 1.0}
         shares = {analysis: (1 - 0.1 / total) * n / total for analysis, n in counts.items()}
         others = {x: min(0.1 / total * chance, *shares.values()) for x, chance in found.items()}
         return others | {x: share + others.get(x, 0) for x, share in shares.items()}
 
     def _spell(self, token: Token, lemma: str, tags: tuple[str, ...], chance: float) -> Analysis:
-        written = self.proposer.spelled.get(tags, ";".join(tags))
-        if not tags and self.is_of_treebank:  # A sign that training lacks.
-            written = "PUNCT" if unicodedata.category(lemma[0])[0] == "P" else "SYM"
+        written = self.finder.spelled.get(tags, ";".join(tags))
+        if not tags and self.is_of_treebank:  # It is a sign or a number that training lacks.
+            is_number = any(map(str.isnumeric, lemma))
+            written = (
+                "NUM"
+                if is_number
+                else "PUNCT"
+                if unicodedata.category(lemma[0])[0] == "P"
+                else "SYM"
+            )
         return Analysis(token.form, self._metadata.spelling.write(lemma), written, chance)

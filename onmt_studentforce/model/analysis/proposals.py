@@ -50,7 +50,7 @@ class Proposals(NamedTuple):
     lemmas: Any
 
 
-class Proposer:
+class CandidateFinder:
     """Finds the candidates for a form's analysis, with their features."""
 
     def __init__(self, model: Pipeline, statistics: Statistics) -> None:

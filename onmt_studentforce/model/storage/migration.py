@@ -36,7 +36,7 @@ _ANALYSIS = (  # the features of format 5's analyzer, in its order
 
 
 def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
-    """The content of a `model.json` of this format, as today's format would have it."""
+    """Turn the content of a `model.json` of this format into today's."""
     if version == 1:
         values = _from_format_1(values)
     if version < 4:
@@ -45,7 +45,7 @@ def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Format 1 knew no headings and no lemmas, and had one score and calibration for all rows."""
+    """Add the headings that format 1 lacks, and the task that its alphabets show."""
     members = [{**member, "symbols": _renamed(member["symbols"])} for member in old["members"]]
     read = {token for token in members[0]["symbols"]["source"] if len(token) == 1}
     written = {c for token in members[0]["symbols"]["target"] for c in token}
@@ -80,7 +80,7 @@ def _renamed(symbols: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Formats 2 and 3 kept no shapes of words, so the networks' symbols have to show them."""
+    """Infer the shapes of words, which formats 2 and 3 lack, from the networks' symbols."""
     members = [
         {**member, "reads_forms": any(t.startswith(TAG_PREFIX + SOURCE) for t in source)}
         for member in old["members"]
@@ -107,7 +107,7 @@ def _from_format_3(old: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_5(old: Mapping[str, Any]) -> dict[str, Any]:
-    """Formats 4 and 5 kept the table in several shapes, and not all weights of their ranking."""
+    """Make one lexicon of the shapes in which formats 4 and 5 kept the table."""
     new, lexicon = dict(old), defaultdict[str, list[Entry]](list)
     analyzer, words, lemmas = new.pop("analyzer", None), new.pop("words", []), new.pop("lemmas", 0)
     for lemma, forms in [] if analyzer else words:

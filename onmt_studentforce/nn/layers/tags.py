@@ -10,7 +10,10 @@ KEY_SIZE = 8  # of each head
 
 
 class TagAttention(nn.Module):
-    """Each head fills its own part of the result. `kernels.monotonic` has the twin."""
+    """Attention from the decoder's state to the tags.
+
+    Each head fills its own part of the result. `kernels.monotonic` has the twin.
+    """
 
     def __init__(self, symbols: int, hidden: int) -> None:
         super().__init__()

@@ -25,7 +25,10 @@ class EncoderPlan(NamedTuple):
 
 
 class _Function(torch.autograd.Function):
-    """Each layer is projected once for each row of its inputs: the first for each symbol."""
+    """The encoder's compiled pass, with its gradient.
+
+    Each layer is projected once for each row of its inputs: the first for each symbol.
+    """
 
     @staticmethod
     def forward(ctx: Any, plan: EncoderPlan, embedding: Tensor, *tensors: Tensor) -> Any:
