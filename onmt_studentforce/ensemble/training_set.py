@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from functools import cache
+from itertools import islice
 
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.corpora.form_pairs import FormPairs
@@ -11,10 +12,12 @@ from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import split_tags
 from onmt_studentforce.data.tasks.task import Task
 from onmt_studentforce.data.tokens import Pair, source_tokens
+from onmt_studentforce.data.variables import fold_copy
 from onmt_studentforce.model.paradigms.words import Paradigms
 from onmt_studentforce.model.storage.metadata import NetworkRole
 
 MOST_TAGGED, FEWEST_FORMS = 1000, 6  # words with a tag of their own, and the rows that one needs
+FEWEST_DOUBLED = 5  # rows with their stem twice, from which the networks learn to write a variable
 
 
 class TrainingSet:
@@ -35,6 +38,10 @@ class TrainingSet:
         common = [tag for tag, count in counts.most_common(MOST_TAGGED) if count >= FEWEST_FORMS]
         own = zip(common, source_tokens("", common), strict=True)
         self._word_tags = {tag: token for tag, token in own if tokens is None or token in tokens}
+        doubled = (
+            row for row in self.rows if row.tags and fold_copy(row.lemma, row.form) != row.form
+        )
+        self._doubles = task.copies and len([*islice(doubled, FEWEST_DOUBLED)]) == FEWEST_DOUBLED
         self.corpus = cache(self._corpus)  # Like networks share one.
 
     def pairs(self, rows: Sequence[Row], role: str, backward: bool) -> list[Pair]:
@@ -49,12 +56,11 @@ class TrainingSet:
         if role == NetworkRole.TAGGER:
             tags = split_tags(self._paradigms.inventory.sets.get(row.tags, row.written_tags))
             return Pair(task.target(row.form), source_tokens("", tags) + task.symbols(row.lemma))
-        # The reinflector is for new words as much as for these, so it has no words' own tags.
-        if (
-            role == NetworkRole.INFLECTOR
-            and (tag := self._paradigms.word(row).tag) in self._word_tags
-        ):
-            row = row._replace(tags=(*row.tags, tag))
+        if role == NetworkRole.INFLECTOR:  # The reinflector is for new words as much as for these.
+            if (tag := self._paradigms.word(row).tag) in self._word_tags:
+                row = row._replace(tags=(*row.tags, tag))
+            if self._doubles:
+                row = row._replace(form=fold_copy(row.lemma, row.form))
         return task.pair(row)
 
     def _corpus(self, role: str, backward: bool, with_related: bool) -> Corpus:

@@ -128,6 +128,12 @@ class Lexicon:
         return find_patterns(words, self._paradigms) or self._old.patterns
 
     @cached_property
+    def usual_part(self) -> str:
+        """Of the parts that change places in some words, the commonest."""
+        parts = Counter(x.moved for x in self.patterns for _ in range(x.words) if x.moved)
+        return max(parts, key=parts.__getitem__, default="")
+
+    @cached_property
     def runs(self) -> set[str]:
         """The runs of letters that any form has."""
         forms = {x for own in self.words.values() for x in own.values()}

@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tasks.task import Task
+from onmt_studentforce.data.variables import COPY, fold_copy, unfold_copy
 from onmt_studentforce.model.pooling import POOLED, Ensemble, SearchSettings, default_limit
 from onmt_studentforce.support.iterate import chunks
 from onmt_studentforce.support.process import cores
@@ -53,9 +54,10 @@ def in_threads(
 class Networks:
     """An ensemble, asked in words and tags."""
 
-    def __init__(self, task: Task, ensemble: Ensemble, tokens: Iterable[str]) -> None:
-        """`tokens` are those that the networks can read."""
-        self._task, self.ensemble, self.tokens = task, ensemble, frozenset(tokens)
+    def __init__(self, task: Task, ensemble: Ensemble, symbols: Mapping[str, Any]) -> None:
+        """`symbols` are those that the networks can read and write."""
+        self._task, self.ensemble, self.tokens = task, ensemble, frozenset(symbols["source"])
+        self._doubles = COPY in symbols["target"]
         self.graphones: Graphones | None = None  # which help to choose among the forms
 
     def search(
@@ -80,16 +82,18 @@ class Networks:
         if self.graphones:
             found = self.graphones.rescore([self._task.symbols(word) for word, _ in queries], found)
         ranked = []
-        for limit, candidates in zip(limits, found, strict=True):
+        for (word, _), limit, candidates in zip(queries, limits, found, strict=True):
             forms: Forms = defaultdict(float)
             for tokens, score in candidates:  # Different tokens can be one form in NFC.
                 if len(tokens) < limit and (form := self._task.form(tokens).strip()):
-                    forms[form] += math.exp(score)
+                    forms[unfold_copy(word, form)] += math.exp(score)
             ranked.append(dict(sorted(forms.items(), key=lambda item: -item[1])))
         return ranked
 
     def score(self, pairs: Sequence[tuple[Query, str]]) -> list[float]:
-        """The probability of each form, also if search would not find it."""
+        """Give each form's probability, also if search would not find it."""
+        if self._doubles:
+            pairs = [(query, fold_copy(query[0], form)) for query, form in pairs]
         tokens = [(self._task.source(*query), self._task.target(form)) for query, form in pairs]
         with self.ensemble.running():
             return list(map(math.exp, self.ensemble.score(tokens, average_probabilities=True)))

@@ -11,6 +11,7 @@ from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tokens import source_tokens
+from onmt_studentforce.data.variables import exchange
 from onmt_studentforce.model.confidence import RowKind, confidences
 from onmt_studentforce.model.doubts import Doubt, DoubtKind, Effect
 from onmt_studentforce.model.inventory import Inventory
@@ -53,6 +54,10 @@ class Question:
     is_known: bool = False  # The networks have learned its lemma.
     queries: list[Query] = field(default_factory=list)  # of the lemma, and then of known forms
     evidence: Evidence | None = None
+    stand_in: tuple[str, str] = (
+        "",
+        "",
+    )  # a part that the networks are asked with, and the word's own
     parts: list["Question"] = field(default_factory=list)  # of a compound, in place of `queries`
 
     def has(self, effect: Effect) -> bool:
@@ -94,7 +99,7 @@ class Pipeline:
     def networks_of(self, members: Sequence[Member]) -> Networks:
         """Make an ensemble of some of the model's networks."""
         ensemble = self._ensemble(members, self.metadata.power)
-        return Networks(self.task, ensemble, members[0].symbols["source"])
+        return Networks(self.task, ensemble, members[0].symbols)
 
     @cached_property
     def networks(self) -> Networks:
@@ -229,6 +234,10 @@ class Pipeline:
         has_analogy = any(analogy.forms for analogy in evidence.analogies)
         if has_analogy or queries or not question.has(Effect.NEEDS_GUESS):
             question.evidence, question.queries = evidence, question.queries + queries
+        # A network cannot copy a part to another place, but it knows where its usual one goes.
+        if evidence.moved and self.lexicon.usual_part and question.queries[0][1] == row.tags:
+            usual, own = question.stand_in = self.lexicon.usual_part, evidence.moved
+            question.queries = [(exchange(x, own, usual), tags) for x, tags in question.queries]
         if has_analogy and self.lexicon.cell(row, Status.WITHDRAWN):
             question.queries = []  # The networks would only repeat what was taken back.
 
@@ -247,14 +256,21 @@ class Pipeline:
         answers = self.networks.search([x.queries[0] for x in asked if not x.evidence], n_best)
         answers |= self.networks.search([x.queries[0] for x in asked if x.evidence], BEAM_SIZE)
         answers |= self._reinflector.search([q for x in asked for q in x.queries[1:]], BEAM_SIZE)
-        own = [(x.queries[0], x.row.form) for x in asked if judges and not x.attested]
+        own = [
+            (x.queries[0], x.row.form)
+            for x in asked
+            if judges and not (x.attested or x.stand_in[0])
+        ]
         if unfound := [(query, form) for query, form in own if form not in answers[query]]:
             for (query, form), chance in zip(unfound, self.networks.score(unfound), strict=True):
                 answers[query][form] = chance
         return answers
 
     def _rank(self, question: Question, answers: Mapping[Query, Forms], judges: bool) -> Ranking:
-        found = [(query[0], answers.get(query, {})) for query in question.queries]
+        parts, found = question.stand_in, []
+        for query in question.queries:
+            forms = {exchange(x, *parts): p for x, p in answers.get(query, {}).items()}
+            found.append((exchange(query[0], *parts), forms))
         forms, reason, back = found[0][1] if found else {}, BY_NETWORKS, question.back.apply_to_keys
         if question.attested is not None:
             sure = question.attested or dict.fromkeys([*forms][:1], 1.0)
@@ -275,11 +291,11 @@ class Pipeline:
             candidates = question.evidence.candidates(found, kinds, also)
             forms = rank_forms(candidates, self.metadata.features["forms"])
             reason = question.evidence.reason(next(iter(forms), ""))
-        parts = [self._rank(part, answers, False).forms for part in question.parts]
-        if parts and all(parts):
-            joined = self.task.joiner(question.row.lemma)([next(iter(own)) for own in parts])
-            forms = {joined: math.prod(max(own.values()) for own in parts)}
-        if (found or parts) and not forms:
+        pieces = [self._rank(part, answers, False).forms for part in question.parts]
+        if pieces and all(pieces):
+            joined = self.task.joiner(question.row.lemma)([next(iter(own)) for own in pieces])
+            forms = {joined: math.prod(max(own.values()) for own in pieces)}
+        if (found or pieces) and not forms:
             question.doubts.append(Doubt(DoubtKind.NO_ANSWER))
         basis, traits = "from forms" if question.evidence else "from lemma", self._traits.copy()
         traits |= dict.fromkeys(

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from onmt_studentforce.data.letter_case import LetterCase, case_of, in_case
-from onmt_studentforce.model.analysis.proposals import Candidates, CandidateFinder, Token
+from onmt_studentforce.model.analysis.proposals import CandidateFinder, Candidates, Token
 from onmt_studentforce.model.analysis.statistics import Statistics
 from onmt_studentforce.model.confidence import confidences
 from onmt_studentforce.model.loglinear import rank

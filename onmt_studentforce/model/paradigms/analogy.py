@@ -1,7 +1,7 @@
 """Analogy between cells: Kinder is to Kindern as Bretter is to Brettern.
 
 A word's *pattern* is its forms, by their cells, with the stem that they share cut down to its last
-letters, as in `…nder` and `…ndern`.
+letters, as in `…nder` and `…ndern`. A part that doubles or moves is a variable in it.
 """
 
 import math
@@ -15,8 +15,9 @@ from typing import NamedTuple
 from rapidfuzz.distance import Postfix, Prefix
 
 from onmt_studentforce.data.tags import Tags
+from onmt_studentforce.data.variables import MOVED, exchange, find_moved, fold_copy, unfold_copy
 from onmt_studentforce.model.paradigms.rules import STEM, apply_rule, find_rule
-from onmt_studentforce.model.paradigms.words import Paradigms, Word
+from onmt_studentforce.model.paradigms.words import LEMMA, Paradigms, Word
 
 KEPT = 2  # of a stem's last letters
 MOST_WORDS, MOST_PATTERNS = 10_000, 1000  # of a table: the fullest
@@ -37,6 +38,7 @@ class Pattern(NamedTuple):
     word_tags: list[str]  # the part of speech first
     words: int  # how many have it
     example: Forms | None = None  # one of them, whole
+    moved: str = ""  # the part that `MOVED` stands for
 
 
 class Analogy(NamedTuple):
@@ -54,10 +56,19 @@ def find_patterns(words: Mapping[Word, Mapping[Tags, str]], paradigms: Paradigms
     groups = defaultdict(list)
     for word in sorted(words, key=lambda word: -len(words[word]))[:MOST_WORDS]:
         forms = paradigms.by_cell(word.lemma, words[word])
-        groups[tuple(sorted(without_stem(forms).items())), (word.pos, *word.tags)].append(forms)
+        folded, moved = _with_variables(forms)
+        groups[tuple(sorted(without_stem(folded).items())), (word.pos, *word.tags), moved].append(
+            forms
+        )
     shuffled = Random(0).sample(sorted(groups.items(), key=lambda pair: pair[0]), len(groups))
     kept = sorted(shuffled, key=lambda pair: -len(pair[0][0]) * len(pair[1]))[:MOST_PATTERNS]
-    return [Pattern(dict(forms), list(tags), len(own), own[0]) for (forms, tags), own in kept]
+    return [Pattern(dict(x), list(tags), len(own), own[0], moved) for (x, tags, moved), own in kept]
+
+
+def _with_variables(forms: Forms) -> tuple[dict[str, str], str]:
+    """Put variables into a word's forms. Returns those, and the part that moves."""
+    moved = find_moved(lemma := forms.get(LEMMA, ""), forms.values())
+    return {c: exchange(fold_copy(lemma, x), moved, MOVED) for c, x in forms.items()}, moved
 
 
 def without_stem(forms: Forms, kept: int = KEPT) -> dict[str, str]:
@@ -128,7 +139,9 @@ class Analogies:
     """The analogies for one word, whose `known` forms include its lemma if it has one."""
 
     def __init__(self, patterns: Sequence[Pattern], known: Forms, word_tags: Sequence[str]) -> None:
-        self._known, cells = known, sorted(known)  # The first is LEMMA, if it is known.
+        self._written, cells = known, sorted(known)  # The first is LEMMA, if it is known.
+        known, self.moved = _with_variables(known)
+        self._known = known
         self._checked = {c: known[c] for c in cells[:: math.ceil(len(cells) / MOST_CHECKED)]}
 
         def closeness(pattern: Pattern) -> int:
@@ -137,6 +150,9 @@ class Analogies:
         same_kind = [p for p in patterns if p.word_tags[0] == word_tags[0]]
         self._patterns = []
         for pattern in sorted(same_kind, key=closeness, reverse=True)[:MOST_CONSULTED]:
+            if pattern.moved and not self.moved:  # This word may have the very same part.
+                forms = {c: x.replace(MOVED, pattern.moved) for c, x in pattern.forms.items()}
+                pattern = pattern._replace(forms=forms)
             weight, has_misses = self._weigh(pattern, word_tags)
             self._patterns.append((pattern, weight))
             other = _harmonised(pattern, self._checked) if has_misses else None
@@ -159,11 +175,12 @@ class Analogies:
         pairs: dict[tuple[str, str], int] = {}
         examples: dict[str, tuple[str, str]] = {}
         having = (p for p in self._patterns if target in p[0].forms and source in p[0].forms)
-        made: dict[tuple[str, str], str | None] = {}
+        made: dict[tuple[str, str], str] = {}
         for pattern, weight in islice(having, MOST_COMPARED):
             own, words = pattern.forms[source], pattern.words
             if (pair := (_bare(own), _bare(pattern.forms[target]))) not in made:
-                made[pair], pairs[pair] = apply_rule(find_rule(*pair), word), 0
+                form = (apply_rule(find_rule(*pair), word) or "").replace(MOVED, self.moved)
+                made[pair], pairs[pair] = unfold_copy(self._written.get(LEMMA, ""), form), 0
             pairs[pair] += words
             if form := made[pair]:
                 weights[form] += weight * PER_LETTER ** _shared(word, own)
@@ -172,4 +189,4 @@ class Analogies:
                     examples[form] = pattern.example[source], pattern.example[target]
         total = sum(weights.values())
         forms = {form: weight / total for form, weight in weights.items()}
-        return Analogy(word, forms, support, pairs, examples)
+        return Analogy(self._written[source], forms, support, pairs, examples)

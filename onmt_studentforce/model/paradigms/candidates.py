@@ -60,6 +60,7 @@ class Evidence(NamedTuple):
     analogies: list[Analogy]  # from the lemma, and then from the known forms, nearest first
     runs: Set[str]  # of all forms that are known, of any word
     lemmas: int  # that the networks have learned
+    moved: str = ""  # the word's part that changes places
 
     def candidates(
         self, answers: Sequence[tuple[str, Forms]], kinds: Sequence[str], also: Iterable[str] = ()

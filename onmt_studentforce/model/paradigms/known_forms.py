@@ -90,7 +90,9 @@ class KnownForms:
             if tokens >= {*source_tokens("", marked := [SOURCE + tag for tag in tags])}
         )
         from_lemma = analogies.between(LEMMA, name(row.tags))
-        evidence = Evidence([from_lemma, *found.values()], self._runs, self._lexicon.size)
+        evidence = Evidence(
+            [from_lemma, *found.values()], self._runs, self._lexicon.size, analogies.moved
+        )
         return evidence, list(islice(queries, MOST_READ))
 
     @cached_property
