@@ -18,9 +18,9 @@ from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import AnyPath
 from onmt_studentforce.support.interface import split_keywords
 from onmt_studentforce.support.printing import listener_for
-from onmt_studentforce.tables.cells import Suspected
+from onmt_studentforce.tables.cells import Change, Suspected
 from onmt_studentforce.tables.files.grid import Grid, Source, open_grid
-from onmt_studentforce.tables.files.output import Change, write_rows, write_table
+from onmt_studentforce.tables.files.output import write_rows, write_table
 from onmt_studentforce.tables.table import TableStream
 from onmt_studentforce.tables.workbook.package import address
 

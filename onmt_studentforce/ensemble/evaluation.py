@@ -22,7 +22,7 @@ from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.scoring.metrics import Scores
 
 # How closely a model's weights keep to their priors.
-PRECISION = {"forms": 100.0, "confidence": 8.0, "analyses": 30.0, "analysis confidence": 8.0}
+PRECISION = {"forms": 100.0, "confidence": 25.0, "analyses": 30.0, "analysis confidence": 8.0}
 
 
 class Outcome(NamedTuple):

@@ -32,14 +32,17 @@ def next_round(stages: Stages, old: Metadata, weights: Mapping[str, bytes]) -> L
     cells = {row.key for row in stages.rows}
     deleted = [row for row in lexicon.rows() if row.key not in cells]
     changes = (old.changes or 0) + added + len(deleted)
+    # Analogy can take a deleted form's cell only in paradigms, and from the word's other forms.
+    is_bare = any(
+        x.status == Status.HEADWORD for row in deleted for x in new.lexicon.get(row.lemma, ())
+    )
     known = {tag for text in old.tag_sets for tag in stages.paradigms.inventory.read(text).tags}
     alike = "options", "task", "letters", "word_tags"
     if (
         any(getattr(old, name) != getattr(new, name) for name in alike)
         or not known.issuperset(tag for row in stages.rows for tag in row.tags)
         or changes > MOST_CHANGED * len(stages.rows)
-        or deleted
-        and not stages.task.has_paradigms
+        or (deleted and (is_bare or not stages.task.has_paradigms))
     ):
         return None
     stages.listen(Notice(f"Going on from the kept model, with {added} new or corrected forms."))

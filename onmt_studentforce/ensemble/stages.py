@@ -72,7 +72,7 @@ class Stages:
     def settings(self) -> dict[str, object]:
         """All that decides a training, but for the table."""
         related = hashlib.sha256(json.dumps(self.related).encode()).hexdigest()[:16]
-        return asdict(replace(self.options, jobs=None)) | {"related": self.related and related}
+        return asdict(replace(self.options, jobs=None)) | {"related": related * bool(self.related)}
 
     def identity(self, splits: Sequence[Split]) -> object:
         """Return all that decides a training on these splits, as JSON."""

@@ -1,7 +1,7 @@
 """The training table as a model stores it, once and in NFC, and the indexes of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -67,19 +67,28 @@ class Lexicon:
     def __init__(self, entries: Entries, paradigms: Paradigms, old: Digests | None = None) -> None:
         self._entries, self._paradigms, self._old = entries, paradigms, old or Digests()
 
-    def rows(self, *statuses: str, lemmas: Iterable[str] | None = None) -> Iterator[Row]:
-        """Yield the rows of these statuses, or else those with forms; of some `lemmas`, or all."""
-        read = self._paradigms.inventory.read
-        for lemma in self._entries if lemmas is None else lemmas:
-            for tags, forms, count, homonym, status in self._entries.get(lemma, ()):
-                if status in (statuses or _LEARNED):
-                    form, *variants = forms or [""]
-                    own = Row(lemma, form, read(tags).tags, tags, variants=tuple(variants))
-                    yield own._replace(entry=homonym, occurrences=count)
+    def rows(self, *statuses: str) -> Iterator[Row]:
+        """Yield the rows of these statuses, or else those that have forms."""
+        read, wanted = self._paradigms.inventory.read, statuses or _LEARNED
+        for lemma, own in self._entries.items():
+            for tags, forms, count, homonym, _ in (x for x in own if x.status in wanted):
+                form, *others = forms or [""]
+                yield Row(
+                    lemma,
+                    form,
+                    read(tags).tags,
+                    tags,
+                    0,
+                    (*others,),
+                    entry=homonym,
+                    occurrences=count,
+                )
 
-    def cell(self, row: Row, *statuses: str) -> list[Row]:
-        """Return the stored rows of this row's cell."""
-        return [x for x in self.rows(*statuses, lemmas=[row.lemma]) if x.tags == row.tags]
+    def cell(self, row: Row, *statuses: str) -> list[Entry]:
+        """Return the entries of a row's cell that have these statuses, or else that have forms."""
+        read, wanted = self._paradigms.inventory.read, statuses or _LEARNED
+        own = self._entries.get(row.lemma, ())
+        return [x for x in own if x.status in wanted and read(x.tags).tags == row.tags]
 
     def has_lemma(self, lemma: str) -> bool:
         """Whether the table had a form of this lemma."""

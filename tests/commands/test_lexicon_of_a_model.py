@@ -1,9 +1,10 @@
 """The table as a model stores it, and rounds that go on from that."""
 
+import json
 import shutil
 
 import pytest
-from toy import CASES, csv_rows, shorten, toy_rows
+from toy import CASES, FIXTURES, csv_rows, shorten, toy_rows
 
 from onmt_studentforce import fill, load
 from onmt_studentforce.config.training_options import TrainingOptions
@@ -72,3 +73,30 @@ def test_a_round_counts_the_corrections_of_a_lexicon(tmp_path, monkeypatch):
         "with 9 new or corrected" in go_on([*rows, ("cast", "")], tmp_path / "model", **options)[1]
     )
     assert load(tmp_path / "model").inflect(rows[0][0]) == rows[0][1]
+
+
+def stored(folder):
+    return json.loads((FIXTURES / folder / "predictions.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", ["kept", "respelling"])
+def test_a_model_of_format_6_still_loads(name):
+    """Never change these fixtures. They have a withdrawn form, counts and alignment costs."""
+    expected = stored("format-6")[name]
+    predictions = load(FIXTURES / "format-6" / name).predict([row[:-2] for row in expected])
+    assert [[p.form, p.confidence] for p in predictions] == [
+        [form, pytest.approx(confidence, abs=1e-3)] for *_, form, confidence in expected
+    ]
+
+
+@pytest.mark.parametrize("folder", ["format-5-analyzer", "format-6"])
+def test_a_stored_analyzer_still_loads(folder):
+    """Nor these."""
+    model = load(FIXTURES / folder / "analyzer")
+    for form, lemma, tags, confidence in stored(folder)["analyzer"]:
+        best = model.analyze(form)[0]
+        assert (best.lemma, best.tags, best.confidence) == (
+            lemma,
+            tags,
+            pytest.approx(confidence, abs=1e-3),
+        )

@@ -9,9 +9,8 @@ from onmt_studentforce.model.analysis.analyzer import Analysis, is_sign
 from onmt_studentforce.model.analysis.proposals import Token
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.support.errors import InputError
-from onmt_studentforce.tables.cells import Record, clean
+from onmt_studentforce.tables.cells import Change, Record, clean
 from onmt_studentforce.tables.files.grid import Grid
-from onmt_studentforce.tables.files.output import Change
 
 FORM, LEMMA, UPOS, FEATS = map(DEFAULT_FIELDS.index, ("form", "lemma", "upos", "feats"))
 BLANK = "_", ""
