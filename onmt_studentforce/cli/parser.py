@@ -32,10 +32,8 @@ def keywords(options: argparse.Namespace) -> dict[str, Any]:
 
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
     """The options for reading tables, as keywords."""
-    return {
-        name: getattr(options, name)
-        for name in ("columns", "encoding", "sheet", "header", "letters")
-    }
+    names = "columns", "encoding", "sheet", "header", "letters", "endings"
+    return {name: getattr(options, name) for name in names}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -64,6 +62,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--letters",
         metavar="SIGNS",
         help="those of / , ; ~ - ? * that are letters in the forms, or none (default: found out)",
+    )
+    group.add_argument(
+        "--endings", action="store_true", help="add a form such as -aan to its lemma"
     )
 
     def command(name: str, text: str, reads_tables: bool = True) -> Any:

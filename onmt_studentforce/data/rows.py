@@ -23,6 +23,7 @@ class RemarkKind(Enum):
         'an edit has left it open whether "{}" is a guess. Not learned, and left as it is: '
         "delete its entry among our guesses to accept it, or the form to predict another"
     )
+    ENDING = "the cell has only an ending. Not learned, and left as it is: {} adds it to the lemma"
     BRACKETS = 'the remark "{}" is unused'
     UNSURE_FEATURE = '"{}" is read without its question mark'
     LONE = '"{}" shares nothing with its word\'s other forms. It is read as an irregular form'

@@ -14,6 +14,7 @@ from onmt_studentforce.data.tags import (
     name_of,
     normal_tag,
     parse_tags,
+    split_tags,
     value_of,
 )
 from onmt_studentforce.tables.reading import Reading, Role
@@ -74,7 +75,7 @@ class Inventory:
     def read(self, written: str) -> ReadTags:
         """Understand written tags. A feature with only one value goes without saying."""
         if written not in self._read:
-            listed = listed_tags(written)
+            listed = listed_tags(";".join(map(self._undotted, split_tags(written))))
             text = ";".join(self._resolve(tag, i, len(listed)) for i, tag in enumerate(listed))
             tags, lacking = {*parse_tags(text, self.order), *self._only_cell}, []
             for name, values in self.required.items():
@@ -91,6 +92,12 @@ class Inventory:
                 lacking=tuple(lacking),
             )
         return self._read[written]
+
+    def _undotted(self, tag: str) -> str:
+        """`nom.pl`, as Paralex and glosses write a cell, is two tags unless it is known as one."""
+        whole, parts = normal_tag(tag), normal_tag(tag).split(".")
+        is_several = whole not in self._by_value and all(x in self._by_value for x in parts)
+        return ";".join(parts) if is_several else tag
 
     def _resolve(self, tag: str, place: int, count: int) -> str:
         """`PAST` may stand for `TENSE=PAST`, and the reverse, where nothing else is meant."""

@@ -8,3 +8,4 @@ MAX_LINE = 100_000  # characters in one line of a table
 MAX_N_BEST = 100  # forms for one word
 MAX_CELLS = 5_000_000  # that are filled, in a workbook
 MAX_WORKBOOK = 1_000_000_000  # bytes, unpacked
+MAX_REPEATED = 200_000  # cells that an .ods file fills by repeating others

@@ -49,6 +49,12 @@ class Escaped(str):
     """A cell of a CSV file that had an apostrophe in front, to keep it from being run."""
 
 
+class Styled(str):
+    """A cell of a Markdown table. `markup` has it as it is written, with its blanks."""
+
+    markup = ""
+
+
 class Written(str):
     """A cell that we write."""
 

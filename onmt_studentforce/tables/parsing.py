@@ -36,6 +36,7 @@ class Slot(NamedTuple):
     remarks: tuple[Remark, ...] = ()
     is_headword: bool = False
     label: str = ""  # what the table calls the word, if that is not its lemma
+    variants: tuple[int, ...] = ()  # the columns of further forms
 
 
 def parse_row(slot: Slot, line: int, notation: Notation, strict: bool = False) -> Row:
@@ -66,7 +67,7 @@ def parse_row(slot: Slot, line: int, notation: Notation, strict: bool = False) -
     spaced, letters, certain, spaced_lemmas = notation
     lemma = " ".join(lemma.split()) if spaced_lemmas else lemma
     form = " ".join(form.split()) if spaced else form
-    sign = is_sign(form, lemma, letters, certain)
+    sign = is_sign(form, lemma, letters if certain or not slot.entry else "", certain)
     forms = [""] if sign else split_forms(form, lemma, letters, certain)
     if strict and not certain and (between := abridging_sign(form, lemma, letters)):
         raise AmbiguousRow(

@@ -21,6 +21,7 @@ class Role(StrEnum):
     ANALYSIS = "analysis"
     FORM = "form"
     CELL = "cell"
+    VARIANT = "variant"
     TAGS = "tags"
     FEATURE = "feature"
     COUNT = "count"
@@ -34,6 +35,7 @@ OURS = Role.CONFIDENCE, Role.RUNNER_UP  # The roles of the columns that we add, 
 _SHOWN = {
     Role.ANALYSIS: "lemma+tags",
     Role.CELL: "forms with their tags as the heading",
+    Role.VARIANT: "further forms",
     Role.PREDICTED: "predicted form",
     Role.UNUSED: "unused",
     Role.CONFIDENCE: "our confidence",
@@ -82,11 +84,20 @@ def parse_roles(columns: str | Sequence[str]) -> list[Role]:
     roles = [_NAMED[name] for name in names if name in _NAMED]
     lemmas = roles.count(Role.LEMMA) + roles.count(Role.ANALYSIS)
     forms = roles.count(Role.FORM) + (Role.CELL in roles)
-    if len(roles) < len(names) or lemmas != 1 or forms > 1 or roles.count(Role.COUNT) > 1:
+    is_early = Role.VARIANT in roles and {Role.FORM, Role.CELL}.isdisjoint(
+        roles[: roles.index(Role.VARIANT)]
+    )
+    if (
+        is_early
+        or len(roles) < len(names)
+        or lemmas != 1
+        or forms > 1
+        or roles.count(Role.COUNT) > 1
+    ):
         raise InputError(
             f"{option('columns', ','.join(names))}: name one lemma column, one form column or "
-            "several of the role cell, any tags or feature columns and at most one count, "
-            "with - for the others"
+            "several of the role cell, any variant after its form, any tags or feature columns "
+            "and at most one count, with - for the others"
         )
     return roles
 
@@ -106,6 +117,7 @@ class Reading:
     lexicon: Lexicon | None = None  # if it is one
     citation: tuple[str, ...] = ()  # the cells that give the lemma, where a table has none
     keeps_stems: bool = False  # Nearly every form resembles its lemma or its word's other forms.
+    endings: bool = False  # An ending alone is added to its lemma.
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Reading":
@@ -146,7 +158,7 @@ class Reading:
         parts = []
         for role, run in groupby(enumerate(self.columns, 1), key=lambda pair: pair[1].role):
             named = [f'{i} "{column.name}"' if column.name else str(i) for i, column in run]
-            is_range = role is Role.CELL and len(named) > 2
+            is_range = len(named) > (2 if role is Role.CELL else 12)
             shown = f"{named[0]} to {named[-1]}" if is_range else ", ".join(named)
             phones = ", in phones" if spaced.get(role) else ""
             parts.append(f"{shown} = {_SHOWN.get(role, role)}{phones}")
@@ -160,7 +172,7 @@ class Reading:
         return [*lines, " ".join(rest)] if rest else lines
 
 
-USERS_OPTIONS = "columns", "encoding", "sheet", "header", "letters"  # of `ReadOptions`
+USERS_OPTIONS = "columns", "encoding", "sheet", "header", "letters", "endings"  # of `ReadOptions`
 
 
 @dataclass(frozen=True)
@@ -172,6 +184,16 @@ class ReadOptions:
     sheet: str | None = None
     header: int | None = None  # its line, or 0 for none
     letters: str | None = None
+    endings: bool = False
     purpose: Purpose = Purpose.LEARN
     like: Reading | None = None  # of a table of the same kind
     known_tags: frozenset[str] = frozenset()  # recognised as tags, whatever they look like
+
+    @property
+    def roles(self) -> dict[int, Role]:
+        """The roles that the user has named, by column, with any predictions as the forms."""
+        given = parse_roles(self.columns) if self.columns else []
+        swap = {Role.PREDICTED: Role.UNUSED}
+        if self.purpose is Purpose.PREDICTED and Role.PREDICTED in given:
+            swap = {Role.PREDICTED: Role.FORM, Role.FORM: Role.UNUSED}
+        return {i: swap.get(role, role) for i, role in enumerate(given)}

@@ -17,6 +17,8 @@ NO_FORM = re.compile(r"[-‐‑‒–—―−]{1,3}|#DEF#|N/A", re.IGNORECASE)
 NOT_KNOWN = re.compile(r"[?？]{1,3}|#MISSING#", re.IGNORECASE)
 _MARK = re.compile(f"{NO_FORM.pattern}|{NOT_KNOWN.pattern}", re.IGNORECASE)
 _ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
+HYPHENS = "-‐‑–"
+_ENDING = re.compile(rf"(^|[{SEPARATORS}] ?)[{HYPHENS}]")
 _ANY_SIGN = re.compile(f"[{ALL_SIGNS}]")
 
 
@@ -38,6 +40,23 @@ def is_sign(cell: str, lemma: str, letters: str, certain: bool) -> bool:
     if not is_mark(cell) or cell == lemma:
         return False
     return cell not in letters or not (certain or len(lemma) <= 1 + (cell in lemma))
+
+
+def with_endings(cell: str, lemma: str) -> str:
+    """The lemma with the ending that a cell gives, as in `-aan` or `-a/-i`. Else nothing.
+
+    A form may begin with a hyphen too, if its lemma does or if it has the lemma's stem.
+    """
+    if len(cell) < 2 or cell[0] not in HYPHENS or not lemma or lemma[0] in HYPHENS or is_mark(cell):
+        return ""
+    stem, first = lemma.rstrip(HYPHENS), _ANY_SEPARATOR.split(cell)[0][1:]
+    if (
+        not any(map(str.isalpha, first))
+        or len(first) > 2
+        and Indel.normalized_similarity(first, stem) > 0.7
+    ):
+        return ""
+    return _ENDING.sub(lambda match: match[1] + stem, cell)
 
 
 def split_forms(cell: str, lemma: str, letters: str, certain: bool = False) -> list[str]:

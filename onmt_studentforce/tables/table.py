@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 from onmt_studentforce.data.rows import Notation, Origin, Remark, RemarkKind, Row
@@ -12,6 +13,7 @@ from onmt_studentforce.data.tags import parse_tags, value_of
 from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.events import Event, list_lines
 from onmt_studentforce.support.files import ANYONE, Readers
+from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.limits import MAX_ROWS
 from onmt_studentforce.support.process import collection_paused
 from onmt_studentforce.tables.annotations import Annotations
@@ -28,21 +30,33 @@ from onmt_studentforce.tables.cells import (
 from onmt_studentforce.tables.files.grid import Grid, GuessColumn, Source, open_grid
 from onmt_studentforce.tables.files.lexicon import Lexicon
 from onmt_studentforce.tables.files.text import SAMPLE
-from onmt_studentforce.tables.formats import FORMATS
+from onmt_studentforce.tables.formats import detect
 from onmt_studentforce.tables.formats.format import Format, NoWord
 from onmt_studentforce.tables.guesses.column import FORM, LEMMA, labelled, set_apart
 from onmt_studentforce.tables.guesses.entries import HEADINGS
 from onmt_studentforce.tables.guesses.placing import Placing
 from onmt_studentforce.tables.guesses.record import GuessRecord
 from onmt_studentforce.tables.layout.arrangements import rearranged
-from onmt_studentforce.tables.layout.comments import Comments
-from onmt_studentforce.tables.layout.headers import TITLE_ROWS
+from onmt_studentforce.tables.layout.candidates import TITLE_ROWS
+from onmt_studentforce.tables.layout.comments import blank_or_comment
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
 from onmt_studentforce.tables.reading import Purpose, Reading, ReadOptions, Role
-from onmt_studentforce.tables.signs import SEPARATORS, find_letters, looks_spaced
+from onmt_studentforce.tables.signs import (
+    HYPHENS,
+    SEPARATORS,
+    find_letters,
+    looks_spaced,
+    with_endings,
+)
 
 MOST_REMARKS = 50  # that are shown
-_SET_ASIDE = RemarkKind.PLACEHOLDER, RemarkKind.DOUBTED, RemarkKind.UNCONFIRMED, RemarkKind.UNSURE
+_SET_ASIDE = (
+    RemarkKind.ENDING,
+    RemarkKind.PLACEHOLDER,
+    RemarkKind.DOUBTED,
+    RemarkKind.UNCONFIRMED,
+    RemarkKind.UNSURE,
+)
 _PLAIN_ROLES = {Role.LEMMA, Role.FORM, Role.TAGS}
 _GLANCE = 50_000  # cells that show whether a table is too large
 Remarks = dict[Remark, list[int]]  # each with its lines
@@ -129,7 +143,7 @@ class TableStream:
         """With `whole`, all rows decide the layout and have a limit. Else the first decide."""
         is_marked, grid = bool(grid.guessed), rearranged(set_apart(grid), options)
         self.grid, self.name, self._options = grid, grid.name, options
-        self._comments = Comments(grid, options)
+        self._no_word = partial(blank_or_comment, purpose=options.purpose, typed=grid.from_python)
         self._records: list[Record] | None = None
         self._found: dict[int, tuple[Record, list[Slot]]] = {}  # by line, from the first look
         if whole:
@@ -142,7 +156,8 @@ class TableStream:
         self._notes = (*grid.notes, *layout.notes, *self._format.reading.notes)
         self._confidence = self._format.reading.first(Role.CONFIDENCE)
         self._annotations: Annotations | None = None
-        self.reading = self._study(self._format.reading)
+        self._adds_endings = options.endings or bool(options.like and options.like.endings)
+        self.reading = self._study(replace(self._format.reading, endings=self._adds_endings))
         if grid.guessed and not grid.view:
             self.width = max(self.width, grid.guessed.place + 1)
         if grid.guessed and not is_marked:
@@ -189,7 +204,7 @@ class TableStream:
             for i, (role, name) in enumerate(columns):
                 if role is Role.FORM:
                     headings[i] = name if is_named and name else FORM
-                elif role in (Role.CELL, Role.UNUSED):
+                elif role in (Role.CELL, Role.VARIANT, Role.UNUSED):
                     headings[i] = name
         headings.pop(column.place, None)
         return column._replace(labels=labelled(headings), line=line)
@@ -213,7 +228,7 @@ class TableStream:
         return self._records or self.grid.records()
 
     def _words(self) -> Iterator[Record]:
-        return (r.cleaned() for r in self._all_records() if not self._comments.reason(r))
+        return (r.cleaned() for r in self._all_records() if not self._no_word(r))
 
     def _detect(self, head: list[Record]) -> Format:
         """A sample is enough for a long table that has only lemmas, forms and tags."""
@@ -225,7 +240,7 @@ class TableStream:
                 if found.width == width and {*found.reading.roles} <= _PLAIN_ROLES:
                     data = head[head.index(found.layout.data[0]) :]
                     return type(found)(found.layout._replace(data=data), self.grid, self._options)
-        return next(filter(None, (kind.detect(head, self.grid, self._options) for kind in FORMATS)))
+        return detect(head, self.grid, self._options)
 
     def _refuse_too_many_rows(self) -> None:
         """Tell from a glance at the top how many rows a record has, before all are studied."""
@@ -279,7 +294,21 @@ class TableStream:
         except (NoWord, BadRow):
             return []
         self._found[record.line] = record, slots
-        return slots
+        return [self._whole(slot) if slot.form[:1] in HYPHENS else slot for slot in slots]
+
+    def _whole(self, slot: Slot) -> Slot:
+        """The slot, with an ending in its cell added to the lemma or else set aside."""
+        is_letter = "-" in (self._options.letters or "") and not self._adds_endings
+        if (
+            is_letter
+            or not slot.tags
+            or not (form := with_endings(clean(slot.form), clean(slot.lemma)))
+        ):
+            return slot
+        if self._adds_endings:
+            return slot._replace(form=form)
+        remark = Remark(RemarkKind.ENDING, option("endings", True))
+        return slot._replace(form="", remarks=(*slot.remarks, remark))
 
     def _notation_of(self, slots: list[Slot]) -> Notation:
         options = self._options
@@ -345,7 +374,8 @@ class TableStream:
         rows = []
         for slot in slots:
             try:
-                rows.append(self._row(slot, record))
+                row = self._row(slot, record)
+                rows.append(self._with_variants(row, slot, record) if slot.variants else row)
             except BadRow as fault:
                 faults.append((record.line, fault))
                 rows.append(_set_aside(slot, record.line, fault))
@@ -365,7 +395,9 @@ class TableStream:
         elif isinstance(mark, Guess):
             slot = slot._replace(form="")
         elif self._annotations and not isinstance(mark, Accepted):
-            slot = self._annotations.apply(slot)
+            slot = self._annotations.apply(
+                self._whole(slot) if cell.lstrip()[:1] in HYPHENS else slot
+            )
         is_strict = purpose in (Purpose.LEARN, Purpose.GOLD)
         row = parse_row(slot, record.line, self.reading.notation, is_strict)
         if isinstance(mark, Ours):
@@ -376,10 +408,20 @@ class TableStream:
         set_aside = any(map(row.remark, _SET_ASIDE))
         return row._replace(guessed=guessed, set_aside=set_aside, written_form=tidy(cell))
 
+    def _with_variants(self, row: Row, slot: Slot, record: Record) -> Row:
+        """The row with the forms that stand in further columns."""
+        slots = (slot._replace(form=record.cell(i), column=i, remarks=()) for i in slot.variants)
+        others = [self._row(other, record) for other in slots if other.form]
+        forms = [*dict.fromkeys(form for each in (row, *others) for form in each.forms)]
+        row = row._replace(remarks=tuple(x for each in (row, *others) for x in each.remarks))
+        if forms and not row.form:
+            row = row._replace(guessed=False, set_aside=False, absent=False)
+        return row._replace(form=forms[0], variants=tuple(forms[1:])) if forms else row
+
     def _reason_to_skip(self, record: Record) -> str:
         if record.line in self.reading.header:
             return "header"
-        if reason := self._comments.reason(record):
+        if reason := self._no_word(record):
             return reason
         if record.line < self._format.layout.data[0].line:
             return "title"

@@ -29,7 +29,9 @@ class Entries:
         is_csv = outputs.table and outputs.table.path.suffix.lower() == ".csv"
         if not like.lexicon or not dialect or dialect.is_csv or is_csv or outputs.is_workbook:
             return None
-        return cls(like.lexicon, like.roles[0] is Role.FORM, n_best, "\t" in like.lexicon.gap)
+        return cls(
+            like.lexicon, like.roles[0] is Role.FORM, n_best, bool(like.lexicon.gap.strip(" "))
+        )
 
     def vetted(self, result: Result) -> Result:
         """The result, without its form if its word cannot be an entry."""

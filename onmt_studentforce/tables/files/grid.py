@@ -14,6 +14,7 @@ from onmt_studentforce.support.errors import InputError, NeedsOption
 from onmt_studentforce.support.files import ANYONE, Readers
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.cells import Foreign, Record
+from onmt_studentforce.tables.files import toolbox
 from onmt_studentforce.tables.files.lexicon import NOTE
 from onmt_studentforce.tables.files.text import (
     Dialect,
@@ -21,10 +22,11 @@ from onmt_studentforce.tables.files.text import (
     name_of,
     open_bytes,
     read_lines,
+    refuse_other_kinds,
 )
 from onmt_studentforce.tables.guesses.record import GuessRecord, read_record
 from onmt_studentforce.tables.layout.evidence import alike, holds_tags, transpose
-from onmt_studentforce.tables.layout.headers import is_header
+from onmt_studentforce.tables.layout.headers import said
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role, parse_roles
 from onmt_studentforce.tables.signs import looks_spaced
 
@@ -72,6 +74,7 @@ class Grid:
     has_notes: bool = False  # that mark guesses
     guessed: GuessColumn | None = None
     view: View | None = None  # if its records are not those of its file
+    roles: dict[int, Role] | None = None  # of a sheet that we have made of a dictionary
 
     @property
     def marks_guesses(self) -> bool:
@@ -143,16 +146,21 @@ def text_grid(content: bytes, name: str, options: ReadOptions) -> Grid:
     def lines() -> Iterator[str]:
         return read_lines(io.BytesIO(content), options.encoding, name)
 
+    refuse_other_kinds(content, name)
+    if toolbox.is_dictionary(lines()):
+        records, roles, notes = toolbox.as_sheet(lines())
+        sheet = Grid(name, lambda: records, len(records), Dialect(), notes=notes, content=content)
+        return replace(sheet, roles=roles)
     dialect, split = find_dialect(lines(), name, _fewest_entries(options))
-    notes = [NOTE] if dialect.lexicon else []
+    notes = (NOTE,) if dialect.lexicon else ()
     if options.sheet:
-        notes.insert(0, f"It is no workbook, so {option('sheet')} is unused.")
+        notes = f"It is no workbook, so {option('sheet')} is unused.", *notes
     return Grid(
         name=name,
         records=lambda: split(lines()),
         most_records=content.count(dialect.newline[-1].encode()) + 1,
         dialect=dialect,
-        notes=tuple(notes),
+        notes=notes,
         lines=lines,
         content=content,
     )
@@ -168,7 +176,8 @@ def _fewest_entries(options: ReadOptions) -> int:
 
 
 def _open_sheet(content: bytes, name: str, options: ReadOptions, is_ods: bool) -> Grid:
-    from onmt_studentforce.tables.workbook.sheets import Workbook, from_ods
+    from onmt_studentforce.tables.workbook.opendocument import from_ods
+    from onmt_studentforce.tables.workbook.sheets import Workbook
 
     if not content:
         raise InputError(f"{name} is empty")
@@ -204,7 +213,7 @@ def _listed(sheets: list[str]) -> str:
 
 def _may_be_the_table(records: list[Record], options: ReadOptions) -> bool:
     rows = [record.cleaned().cells for record in records[:200] if record.filled()]
-    if any(is_header(row, options, alone=sum(map(bool, row)) == 1) for row in rows[:30]):
+    if any(names[Role.LEMMA] for row in rows[:30] for names in said(row, options)):
         return True
     columns = [column for column in transpose(rows) if any(column)][:12]
     return any(holds_tags(c, options.known_tags) or looks_spaced(c) for c in columns[1:]) or any(

@@ -5,7 +5,6 @@ import io
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,13 +20,17 @@ from onmt_studentforce.tables.cells import (
     Suspected,
     Written,
 )
+from onmt_studentforce.tables.files import markdown
 from onmt_studentforce.tables.files.grid import Grid, View, is_workbook
 from onmt_studentforce.tables.files.text import BOM, Dialect, for_spreadsheet
 from onmt_studentforce.tables.guesses.column import put_back
 
 
 def check_kind(grid: Grid | None, output: Path) -> None:
-    """Refuse a name that asks for a kind of workbook which this grid cannot be written as."""
+    """Refuse a name that asks for a kind of file which this grid cannot be written as."""
+    is_table = output.suffix.lower() in (".csv", ".tsv", ".xlsx")
+    if grid and grid.roles and not is_table and (output.is_file() or not output.exists()):
+        raise InputError(f"{output}: a dictionary is written as a new .xlsx, .csv or .tsv sheet")
     suffix = Path(grid.name).suffix.lower() if grid and grid.package else ".xlsx"
     suffix = suffix.replace(".ods", ".xlsx")
     if is_workbook(output) and output.suffix.lower() != suffix:
@@ -62,8 +65,9 @@ def write_table(
         if suffix == ".csv" and not dialect.is_csv:
             # Without the byte-order mark, Excel misreads UTF-8.
             is_for_excel = bool(grid.package) and codecs.lookup(encoding).name == "utf-8"
-            dialect = replace(dialect, delimiter=",", bom=dialect.bom or is_for_excel, is_csv=True)
-        elif suffix == ".tsv" and dialect.is_csv:
+            bom = dialect.bom or is_for_excel
+            dialect = Dialect(",", dialect.newline, dialect.quote_all, bom, is_csv=True)
+        elif suffix == ".tsv" and (dialect.is_csv or dialect.is_markdown):
             dialect = Dialect(newline=dialect.newline, bom=dialect.bom)
         _write_text(file, changes, grid, dialect, suffix == ".csv", encoding)
 
@@ -158,9 +162,14 @@ def _write_text(
         )
 
     file.write(encode(BOM * dialect.bom))
+    width = 0  # of the line above
     for record, cells in _in_its_file(grid, changes, is_same and bool(dialect.lexicon)):
         is_kept = is_same and cells is record.cells and record.text
-        text = record.text if is_kept else dialect.format(list(map(text_of, cells)))
+        if cells[:1] and isinstance(cells[0], markdown.Rule):
+            text = markdown.rule(record.text, width) if is_same else ""
+        else:
+            text = record.text if is_kept else dialect.format(list(map(text_of, cells)))
+        width = len(cells)
         try:
             file.write(encode(text))
         except UnicodeEncodeError as error:

@@ -16,6 +16,7 @@ from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.limits import MAX_LINE
 from onmt_studentforce.tables.cells import Escaped, Record
+from onmt_studentforce.tables.files import markdown
 from onmt_studentforce.tables.files.lexicon import Lexicon, find_lexicon, lexicon_records
 from onmt_studentforce.tables.guesses.entries import STATE
 
@@ -28,8 +29,21 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 _QUOTED = re.compile(r' *"((?:[^"]|"")*+)" *(?=[\t\r\n]|\Z)')
 _QUOTED_IN_CSV = re.compile(r'(?<=[,;|])"(?:[^"]|"")*+"(?=[,;|\r\n]|\Z)')
 _ENTRY_END = re.compile(f"{STATE}(?:; )?")
+_TOKEN = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){2}\t([A-Z]+|_)(\t[^\t]*){6}")  # of CoNLL-U
 _PLAIN = re.compile(r"[^\t\r\n]*")
 _RUNS = re.compile(r"'*(?:[=@\t\r]|[-+](?![-\d.,]*\Z))")  # A number or a dash is harmless.
+_AS_TABLE = "save its table as .csv or .xlsx"
+_OTHER_KINDS = [
+    (rb"<(\?xml|!--|lift).*?(?<=<)lift\b|<lift\b", "LIFT", "export the dictionary as MDF or .csv"),
+    (rb"(?i)<(!doctype html|html|table)[\s>]", "a web page", _AS_TABLE),
+    (rb"<\?xml|<[\w:]+ [\w:]+=", "XML", _AS_TABLE),
+    (rb'\[\s*[\[{]\s*"|\{\s*"[^"]*"\s*:|\[\s*"[^"]*"\s*,', "JSON", _AS_TABLE),
+    (rb"%PDF-", "a PDF file", _AS_TABLE),
+    (rb"\{\\rtf|\xd0\xcf\x11\xe0", "an older or locked office document", _AS_TABLE),
+    (rb"PK\x03\x04", "a zip archive or a document", f"{_AS_TABLE}, or if it is one, name it so"),
+    (rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ", "compressed", "unpack it"),
+    (rb"SQLite format|PAR1[\0-\x1f]", "a database", _AS_TABLE),
+]
 
 
 @dataclass(frozen=True)
@@ -42,9 +56,15 @@ class Dialect:
     bom: bool = False
     is_csv: bool = False  # A spreadsheet opens it, and would run a cell like =ka.
     lexicon: Lexicon | None = None
+    is_markdown: bool = False
+    is_treebank: bool = False  # CoNLL-U, which has no quoting
 
     def format(self, cells: list[str]) -> str:
         """One row as a line of text."""
+        if self.is_markdown:
+            return markdown.as_line(cells) + self.newline
+        if self.is_treebank:
+            return "\t".join(cells) + self.newline
         if self.delimiter == "\t" and not self.quote_all:
             return "\t".join(map(_quote_for_tabs, cells)) + self.newline
         text = io.StringIO()
@@ -71,6 +91,14 @@ def open_bytes(path: str | Path) -> BinaryIO:
         )
     except OSError as error:
         raise InputError(f"{name_of(path)}: {error.strerror}") from None
+
+
+def refuse_other_kinds(content: bytes, name: str) -> None:
+    """Refuse a file whose first bytes show it to be of a kind that is no text table."""
+    head = content[:2000].removeprefix(BOM.encode()).lstrip()
+    for pattern, kind, advice in _OTHER_KINDS:
+        if re.match(pattern, head, re.DOTALL):
+            raise InputError(f"{name} is {kind}, which is not read: {advice}")
 
 
 def read_lines(content: BinaryIO, encoding: str, name: str) -> Iterator[str]:
@@ -109,6 +137,16 @@ def find_dialect(
     filled = [line for line in head if line.strip(_DELIMITERS + " \r\n") and line[:2] != "# "]
     named_csv, ending = name.lower().endswith(".csv"), re.search(r"\r\n|\r|\n", "".join(head[:1]))
     newline = ending[0] if ending else "\n"
+    words = [line for line in filled if line[0] != "#"][:50]
+    if 2 * sum(bool(_TOKEN.fullmatch(line)) for line in words) > len(words):
+        dialect = Dialect(newline=newline, bom=bom, is_treebank=True)
+        return dialect, lambda lines: (
+            Record(number, line.rstrip("\r\n").split("\t"), line)
+            for number, line in enumerate(_without_bom(lines), 1)
+        )
+    if markdown.has_table(head):
+        dialect = Dialect("|", newline, bom=bom, is_markdown=True)
+        return dialect, lambda lines: markdown.records(_without_bom(lines), name)
     if entries and (lexicon := find_lexicon(head, entries)):
         dialect = Dialect(newline=newline, bom=bom, lexicon=lexicon)
         return dialect, lambda lines: lexicon_records(head, _without_bom(lines), lexicon)

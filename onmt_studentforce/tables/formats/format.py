@@ -29,9 +29,9 @@ class Format(ABC):
         self.width = max(len(layout.columns), *(len(r.cells) for r in layout.header + layout.data))
 
     @classmethod
-    @abstractmethod
     def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
         """The table, if it is in this format. `head` has its first records, cleaned."""
+        return None
 
     @abstractmethod
     def slots(self, record: Record) -> list[Slot]:

@@ -6,8 +6,8 @@ from onmt_studentforce.data.rows import Notation
 from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.long import LongTable
-from onmt_studentforce.tables.layout.detection import lexicon_layout
-from onmt_studentforce.tables.reading import ReadOptions, Role
+from onmt_studentforce.tables.layout.detection import find_layout
+from onmt_studentforce.tables.reading import Column, ReadOptions, Role
 from onmt_studentforce.tables.signs import ALL_SIGNS
 
 
@@ -20,7 +20,12 @@ class LexiconFormat(LongTable):
     def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
         if not grid.dialect or not grid.dialect.lexicon:
             return None
-        return cls(lexicon_layout(head, grid.name, options), grid, options)
+        roles, like = [Role.LEMMA, Role.FORM], options.like
+        if like and like.notation.spaced_lemmas and not like.notation.spaced:
+            roles.reverse()
+        layout = find_layout(head, grid.name, options, True, dict(enumerate(roles)))
+        columns = tuple(Column(column.role) for column in layout.columns[:2])
+        return cls(layout._replace(columns=columns), grid, options)
 
     def notation(self) -> Notation:
         spells = self.reading.roles[0] is not Role.LEMMA

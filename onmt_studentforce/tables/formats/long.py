@@ -1,16 +1,17 @@
 """The usual table: a row for each form, with its tags in one column or several."""
 
 import re
-from typing import Self
+from collections import defaultdict
 
 from onmt_studentforce.data.rows import Remark, RemarkKind
 from onmt_studentforce.data.tags import bind, looks_like_tags
 from onmt_studentforce.tables.cells import Converted, Foreign, Record, clean
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.format import Format, NoWord
-from onmt_studentforce.tables.layout.content import ANALYSIS
-from onmt_studentforce.tables.layout.detection import Layout, long_layout
+from onmt_studentforce.tables.layout.detection import Layout
 from onmt_studentforce.tables.layout.evidence import NUMBER, as_count
+from onmt_studentforce.tables.layout.sample import ANALYSIS
+from onmt_studentforce.tables.layout.spare import first_of
 from onmt_studentforce.tables.parsing import BadRow, Slot
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
 
@@ -29,16 +30,21 @@ class LongTable(Format):
         self._tags, self._features = reading.find(Role.TAGS, Role.FEATURE), reading.feature_names()
         has_tags = any(r.cell(i) for r in layout.data for i in reading.find(Role.TAGS))
         self._needs_tags = has_tags and options.purpose is not Purpose.FILL
+        self._variants: dict[int | None, tuple[int, ...]] = defaultdict(
+            tuple
+        )  # by the first form's
+        forms, headings = reading.find(Role.FORM, Role.CELL), [x.name for x in reading.columns]
+        for i in reading.find(Role.VARIANT):
+            first = first_of(i, forms, headings)[0]
+            self._variants[
+                max((k for k in forms if k < i), default=None) if first is None else first
+            ] += (i,)
         # Most tables have only these, and most of their rows need none of the checks.
         self._is_plain = sorted(reading.roles) == [Role.FORM, Role.LEMMA, Role.TAGS]
         self._last_column = len(reading.columns)
         if layout.header and grid.dialect:
             used = max(i + 1 for i, role in enumerate(reading.roles) if role is not Role.UNUSED)
             self._last_column = max(used, *(len(header.cells) for header in layout.header))
-
-    @classmethod
-    def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
-        return cls(long_layout(head, grid.name, options, grid.from_python), grid, options)
 
     def slots(self, record: Record) -> list[Slot]:
         if self._is_plain and record.text and len(cells := record.cells) == 3:
@@ -48,7 +54,7 @@ class LongTable(Format):
         slot = self._word(record)
         if self._needs_tags and not slot.tags.strip():
             raise BadRow("the tags are missing")
-        return [slot]
+        return [slot._replace(variants=self._variants[self._form]) if self._variants else slot]
 
     def _word(self, record: Record) -> Slot:
         """The record's lemma, tags and count, and its form if the table has a column for one."""

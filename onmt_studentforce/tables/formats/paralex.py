@@ -12,9 +12,9 @@ from onmt_studentforce.data.rows import Remark, RemarkKind
 from onmt_studentforce.tables.cells import Guess, Record, Unsure, clean
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.long import LongTable
-from onmt_studentforce.tables.layout.detection import Layout, named_layout
+from onmt_studentforce.tables.layout.candidates import TITLE_ROWS
+from onmt_studentforce.tables.layout.detection import Layout, find_layout
 from onmt_studentforce.tables.layout.evidence import alike
-from onmt_studentforce.tables.layout.headers import TITLE_ROWS
 from onmt_studentforce.tables.parsing import Slot
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
 from onmt_studentforce.tables.signs import NO_FORM, is_mark, looks_spaced
@@ -43,7 +43,9 @@ class Paralex(LongTable):
                     roles[form] = Role.FORM
                 elif len(names) > 2 and not options.columns:  # Its columns are not the standard's.
                     return None
-                return cls(named_layout(roles, record, head[at + 1 :], options), grid, options)
+                headed = replace(options, header=record.line or None)
+                layout = find_layout(head, grid.name, headed, grid.from_python, roles)
+                return cls(layout, grid, options)
         return None
 
     def slots(self, record: Record) -> list[Slot]:

@@ -1,9 +1,8 @@
 """CoNLL-U: its words as rows of form, lemma, part of speech and features."""
 
-import re
 from functools import cached_property
-from itertools import islice
 from typing import Self
+from unicodedata import category
 
 from conllu.exceptions import ParseException
 from conllu.parser import DEFAULT_FIELDS, parse_line
@@ -33,7 +32,7 @@ class Treebank(Format):
 
     @classmethod
     def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
-        if not _are_tokens(head[:200]):
+        if not is_treebank(grid):
             return None
         if options.columns:
             if parse_roles(options.columns)[0] is Role.UNUSED:
@@ -55,7 +54,7 @@ class Treebank(Format):
             raise BadRow("this is no line of CoNLL-U") from None
         if not isinstance(word["id"], int):
             raise NoWord("range or empty node")
-        if word["upos"] in ("PUNCT", "SYM"):
+        if word["upos"] == "PUNCT" and lemma in (form, "_") and self._is_only_punctuation(form):
             raise NoWord("punctuation")
         if lemma == "_":
             raise NoWord("no lemma")
@@ -70,6 +69,15 @@ class Treebank(Format):
     def notation(self) -> Notation:
         return Notation(letters=ALL_SIGNS, certain=True)
 
+    def _is_only_punctuation(self, form: str) -> bool:
+        """Whether an analyzer would take a sign for punctuation without having learned it."""
+        return form not in self._words and all(category(sign)[0] == "P" for sign in form)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """The forms that are anything but punctuation somewhere."""
+        return {r.cell(_FORM) for r in self.layout.data if r.cell(_UPOS) not in ("PUNCT", "_")}
+
     @cached_property
     def _is_dotless(self) -> bool:
         """Whether the text has Turkish `ı`. Names do not count, as any text may have one."""
@@ -79,17 +87,4 @@ class Treebank(Format):
 
 def is_treebank(grid: Grid) -> bool:
     """Whether a text is CoNLL-U."""
-    return bool(grid.lines) and _are_tokens(
-        [r for r in islice(grid.records(), 200) if any(r.cells)]
-    )
-
-
-def _are_tokens(head: list[Record]) -> bool:
-    tokens = [record for record in head if not record.cell(0).startswith("#")][:50]
-    return 2 * sum(map(_is_token, tokens)) > len(tokens)
-
-
-def _is_token(record: Record) -> bool:
-    has_id = bool(re.fullmatch(r"\d+([-.]\d+)?", record.cell(0)))
-    has_upos = bool(re.fullmatch("[A-Z]+|_", record.cell(_UPOS)))
-    return len(record.cells) == len(_COLUMNS) and has_id and has_upos
+    return bool(grid.dialect and grid.dialect.is_treebank)

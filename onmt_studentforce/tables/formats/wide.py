@@ -1,14 +1,12 @@
 """A paradigm sheet: a row for each word, and a column for each cell."""
 
-from typing import Self
-
 from onmt_studentforce.data.rows import Remark, RemarkKind
 from onmt_studentforce.tables.annotations import is_plainly_a_note, resembles
 from onmt_studentforce.tables.cells import Guess, Record, Unsure, clean
 from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.format import NoWord
 from onmt_studentforce.tables.formats.long import LongTable
-from onmt_studentforce.tables.layout.detection import Layout, wide_layout
+from onmt_studentforce.tables.layout.detection import Layout
 from onmt_studentforce.tables.parsing import Slot
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
 from onmt_studentforce.tables.signs import is_mark, is_unknown
@@ -21,11 +19,6 @@ class WideSheet(LongTable):
         super().__init__(layout, grid, options)
         self._cells = {i: layout.columns[i].name for i in self.reading.find(Role.CELL)}
 
-    @classmethod
-    def detect(cls, head: list[Record], grid: Grid, options: ReadOptions) -> Self | None:
-        layout = wide_layout(head, grid.name, options, grid.from_python)
-        return cls(layout, grid, options) if layout else None
-
     def slots(self, record: Record) -> list[Slot]:
         word, headword = self._word(record)._replace(entry=record.line), []
         if self._lacks_lemma(record, word.lemma):
@@ -37,7 +30,7 @@ class WideSheet(LongTable):
             word = lacking
         before = f"{word.tags};" if word.tags else ""
         return headword + [
-            Slot(word.lemma, record.cell(i), before + heading, i, *word[4:])
+            Slot(word.lemma, record.cell(i), before + heading, i, *word[4:-1], self._variants[i])
             for i, heading in self._cells.items()
         ]
 

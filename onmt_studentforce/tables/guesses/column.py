@@ -16,7 +16,7 @@ from onmt_studentforce.tables.guesses.entries import (
     spelled,
     write_entries,
 )
-from onmt_studentforce.tables.layout.headers import TITLE_ROWS
+from onmt_studentforce.tables.layout.candidates import TITLE_ROWS
 
 FORM, LEMMA = "form", "lemma"  # the labels of those columns, where they have no other
 _STATE, _STATE_IN_A_FILE = re.compile(STATE), re.compile(STATE.encode())

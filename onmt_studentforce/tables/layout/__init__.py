@@ -1,1 +1,1 @@
-"""Finds a table's header and the role of each column."""
+"""A table's layout: its possible readings are listed, scored in one way, and the best is taken."""

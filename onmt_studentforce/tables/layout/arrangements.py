@@ -85,9 +85,10 @@ def _turned(grid: Grid) -> Grid:
 
 def _tables(records: Sequence[Record]) -> list[tuple[Record, Record, list[Record]]]:
     """Each word's line, that of its columns' headings, and its rows. None, unless all agree."""
-    counts = Counter(record.cell(0) for record in records if record.cell(0))
+    counts = Counter(record.cell(0).casefold() for record in records if record.cell(0))
     most = max(counts.values(), default=0)
-    labels = {label for label, count in counts.items() if count > 1 and 2 * count >= most}
+    usual = {label for label, count in counts.items() if count > 1 and 2 * count >= most}
+    labels = {record.cell(0) for record in records if record.cell(0).casefold() in usual}
     starts = [i for i, r in enumerate(records) if r.cell(0) and r.cell(0) not in labels]
     tables = []
     for start, end in pairwise([*starts, len(records)]):
@@ -99,9 +100,9 @@ def _tables(records: Sequence[Record]) -> list[tuple[Record, Record, list[Record
             tables.append((word, headings, rows))
         elif tables and end < len(records):
             return []
-    columns = {tuple(filter(None, headings.cells[1:])) for _, headings, _ in tables}
+    columns = {tuple(x.casefold() for x in headings.cells[1:] if x) for _, headings, _ in tables}
     pairs = [(word.cell(0), x) for word, _, rows in tables for r in rows for x in r.cells[1:] if x]
-    is_regular = len(labels) > 1 and len(tables) >= most > 1 and len(columns) == 1 and pairs
+    is_regular = len(usual) > 1 and len(tables) >= most > 1 and len(columns) == 1 and pairs
     return tables if is_regular and alike(*zip(*pairs, strict=True)) else []
 
 
@@ -110,16 +111,18 @@ def _joined(grid: Grid) -> Grid | None:
     if not (tables := _tables(records)):
         return None
     words: list[tuple[int, dict[str, Place]]] = []
+    spellings: dict[str, str] = {}
     for word, headings, own in tables:
         columns = [i for i, cell in enumerate(headings.cells) if i and cell] or [1]
-        cells = {
+        named = {
             f"{r.cell(0)} {headings.cell(i)}".strip(): (r.line, i) for i in columns for r in own
         }
+        cells = {spellings.setdefault(name.casefold(), name): at for name, at in named.items()}
         filled = {(r.line, i) for r in own for i, cell in enumerate(r.cells) if i and cell}
         if not filled <= {*cells.values()}:  # A form would be lost.
             return None
         words.append((word.line, cells))
-    names = list(dict.fromkeys(name for _, cells in words for name in cells))
+    names = list(spellings.values())
     # A cell that a word's table has no row for is none of its paradigm.
     rows: dict[int, list[Place | str]] = {0: ["lemma", *names]}
     rows |= {line: [(line, 0), *(cells.get(name, "-") for name in names)] for line, cells in words}

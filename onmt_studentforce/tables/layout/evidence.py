@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
@@ -73,13 +72,23 @@ def _is_prose(cell: str) -> bool:
 
 
 def holds_tags(column: Cells, known: frozenset[str] = frozenset()) -> bool:
-    """Whether most cells look like tags, or are `known` ones."""
+    """Whether most cells are `known` tags, or look like tags and have no word of their own."""
+    cells = {*column[:SAMPLE]} - {""}
+    uses = Counter(re.findall(r"\w+", " ".join(cells))) if len(cells) > 7 else {}
 
     def is_tags(cell: str) -> bool:
-        return looks_like_tags(cell) or bool(known) and known >= {*parse_tags(cell)} != set()
+        if known and any(
+            known >= {*parse_tags(x)} != set() for x in (cell, cell.replace(".", ";"))
+        ):
+            return True
+        own = (
+            x
+            for x in re.findall(r"\w+", cell)
+            if uses.get(x) == 1 and x[1:].islower() and x.isalpha()
+        )
+        return looks_like_tags(cell) and all(map(looks_like_tags, own))
 
-    is_yes_or_no = {cell.lower() for cell in column[:SAMPLE]} - {""} == {"y", "n"}
-    return mostly(column, is_tags) and not is_yes_or_no
+    return mostly(column, is_tags) and {cell.lower() for cell in cells} != {"y", "n"}
 
 
 def holds_tag_sets(column: Cells) -> bool:
@@ -89,9 +98,8 @@ def holds_tag_sets(column: Cells) -> bool:
 
 def holds_confidences(column: Cells) -> bool:
     """Whether these are confidences as we write them, or without their last zeros."""
-    cells = list(filter(None, column))
-    shares = all(re.fullmatch(r"0([.,]\d{1,3})?|1([.,]0+)?", cell) for cell in cells)
-    return shares and any(len(cell) == 5 for cell in cells)
+    shares = all(re.fullmatch(r"0([.,]\d{1,3})?|1([.,]0+)?", cell) for cell in column if cell)
+    return shares and any(len(cell) == 5 for cell in column)
 
 
 def holds_grammar(column: Cells) -> bool:
@@ -106,17 +114,3 @@ def as_count(cell: str) -> int | None:
     if re.fullmatch(r"\d{1,3}([,. \xa0]\d{3})+", cell):
         cell = re.sub(r"\D", "", cell)
     return int(match[1]) if (match := re.fullmatch(r"(\d{1,15})([.,]0+)?", cell)) else None
-
-
-def holds_counts(column: Cells) -> bool:
-    """Whether a column has whole numbers, and does not just number the rows."""
-    counts = [as_count(cell) for cell in column if cell]
-    numbers = [count for count in counts if count is not None]
-    is_numbering = len(numbers) > 3 and all(a < b for a, b in pairwise(numbers))
-    return len(numbers) >= 0.98 * len(counts) > 0 and not is_numbering
-
-
-def is_long_tailed(column: Cells) -> bool:
-    """Whether a column's numbers spread as frequencies do, and persons or classes do not."""
-    numbers = {as_count(cell) or 0 for cell in {*column}}
-    return max(numbers) > max(25, 1.5 * len(numbers))

@@ -1,21 +1,12 @@
-"""Which of a table's spare columns are features: by their names, by need, or by evidence."""
+"""Which of a table's spare columns are features: by their names, by evidence, or by need."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
 
 from onmt_studentforce.support.interface import option
-from onmt_studentforce.tables.layout.evidence import (
-    NUMBER,
-    Cells,
-    Columns,
-    alike,
-    has_few_values,
-    holds_grammar,
-    holds_tag_sets,
-    mostly,
-)
-from onmt_studentforce.tables.layout.headers import Roles, is_grammar, plain
+from onmt_studentforce.tables.layout import evidence
+from onmt_studentforce.tables.layout.candidates import Candidate
+from onmt_studentforce.tables.layout.evidence import NUMBER, Columns, alike, holds_grammar, mostly
+from onmt_studentforce.tables.layout.headers import is_grammar, plain
 from onmt_studentforce.tables.reading import Ambiguous, Role, nameable
 from onmt_studentforce.tables.signs import is_mark
 
@@ -23,28 +14,17 @@ from onmt_studentforce.tables.signs import is_mark
 # sparse table in which nothing else says which form is meant, so that some column has to.
 BY_CHANCE, BY_CHANCE_IF_NEEDED = 0.0005, 0.1
 SPARSE = 3  # rows for a word
-Groups = list[list[int]]  # of rows
-
-
-def could_be_feature(heading: str, column: Cells, lemmas: Cells) -> bool:
-    """Whether a column is shaped like a feature: few values, or a grammatical name or content."""
-    if has_few_values(column, lemmas):
-        return is_grammar(heading) or holds_grammar(column) or not alike(lemmas, column)
-    is_numbering = len({*column}) > 9 and mostly(column, NUMBER.fullmatch)
-    return any(column) and (is_grammar(heading) and not is_numbering or holds_grammar(column))
 
 
 class FeatureSearch:
     """The search among one table's columns, whose lemma, forms and tags have their roles."""
 
-    def __init__(self, roles: Roles, headings: Cells, table: Columns, name: str) -> None:
-        self._roles, self._headings, self._table, self._name = roles, headings, table, name
-        self._lemma = self._having(Role.LEMMA, Role.ANALYSIS)[0]
-        self._forms = self._having(Role.FORM, Role.CELL)
-        self._tags = self._having(Role.TAGS, Role.FEATURE)
+    def __init__(self, reading: Candidate, table: Columns, name: str) -> None:
+        self._reading, self._table, self._name = reading, table, name
+        self._lemmas, self._tags = table[reading.lemma], reading.having(Role.TAGS, Role.FEATURE)
         # Tags that stand in one place are meant to be complete.
-        self._has_tag_sets = bool(self._having(Role.ANALYSIS)) or any(
-            any(headings) or holds_tag_sets(table[i]) for i in self._having(Role.TAGS)
+        self._has_tag_sets = bool(reading.having(Role.ANALYSIS)) or any(
+            reading.header or evidence.holds_tag_sets(table[i]) for i in reading.having(Role.TAGS)
         )
         self.notes: list[str] = []
 
@@ -54,141 +34,94 @@ class FeatureSearch:
         Raises:
             Ambiguous: An unused column is all that tells many cells apart.
         """
-        table, headings, lemmas = self._table, self._headings, self._table[self._lemma]
-        candidates = [i for i in spare if could_be_feature(headings[i], table[i], lemmas)]
-        named = [i for i in candidates if is_grammar(headings[i]) or holds_grammar(table[i])]
-        found = [i for i in named if not self._has_tag_sets or self._says_more_than_tags(i)]
-        undecided = [i for i in candidates if i not in named and len({*table[i]}) > 1]
-        if not self._forms:  # Nothing can be tested, and the cells are to be kept apart.
-            return found if self._has_tag_sets else candidates
-        for _ in range(2):  # One feature may show only beside another.
-            before = len(found)
-            for i in undecided:
-                if i not in found and self._helps(i, found):
-                    found.append(i)
-            if len(found) == before:
-                break
-        needed = self._needed([i for i in undecided if i not in found], found)
-        if needed and self._has_tag_sets:
-            raise self._ambiguous(needed[0], found)
+        table, headings, forms = self._table, self._reading.headings, self._reading.forms
+        few = [i for i in spare if evidence.has_few_values(table[i], self._lemmas)]
+        named = [i for i in spare if is_grammar(headings[i]) or holds_grammar(table[i])]
+        named = [i for i in named if i in few or len({*table[i]}) < 10 or holds_grammar(table[i])]
+        tags = self._reading.having(Role.TAGS, Role.ANALYSIS)
+        found = [i for i in named if not self._has_tag_sets or self._varies_within(i, tags)]
+        undecided = [i for i in few if i not in named and not alike(self._lemmas, table[i])]
+        if not forms:  # Nothing can be tested, and the cells are to be kept apart.
+            return found if self._has_tag_sets else sorted(found + undecided)
+        for i in undecided:
+            found += [i] * self._helps(i, found)
+        for i in undecided if {*undecided} & {*found} else []:  # One may show only beside another.
+            found += [i] * (i not in found and self._helps(i, found))
+        needed = [i for i in undecided if i not in found and not self._has_tag_sets]
+        for i in needed[::-1]:
+            if not self._is_needed(i, found + [k for k in needed if k != i]):
+                needed.remove(i)
         found = sorted(found + needed)
-        self._check_unused([i for i in spare if i not in found], found)
+        for i in (i for i in spare if i not in found and not self._reading.having(Role.CELL)):
+            self._check_unused(i, found, i in few)
         return found
 
-    def _having(self, *wanted: Role) -> list[int]:
-        return [i for i in sorted(self._roles) if self._roles[i] in wanted]
-
-    def _keys(self, columns: Iterable[int]) -> list[tuple[str, ...]]:
+    def _keys(self, columns: list[int]) -> list[tuple[str, ...]]:
         folded = ([cell.casefold() for cell in self._table[i]] for i in columns)
-        return list(zip(*folded, strict=True)) or [()] * len(self._table[0])
+        return list(zip(*folded, strict=True)) or [()] * len(self._lemmas)
 
-    def _varies_within(self, column: int, others: Sequence[int]) -> bool:
+    def _varies_within(self, column: int, others: list[int]) -> bool:
         return len({*self._keys([*others, column])}) > len({*self._keys(others)})
-
-    def _says_more_than_tags(self, column: int) -> bool:
-        return self._varies_within(column, self._having(Role.TAGS, Role.ANALYSIS))
 
     def _helps(self, column: int, features: list[int]) -> bool:
         """Whether words that share a value inflect more alike, in one cell, than by chance."""
-        of_cell = [i for i in features if self._varies_within(i, [self._lemma])]
+        reading, lemmas = self._reading, self._lemmas
+        of_cell = [i for i in features if self._varies_within(i, [reading.lemma])]
         chance = self._chance(column, self._tags + of_cell)
-        if chance > BY_CHANCE and self._has_only_unnamed_features():
+        is_named = self._has_tag_sets or any(map(is_grammar, reading.headings))
+        is_sparse = len(lemmas) < SPARSE * len({*lemmas}) and not reading.having(Role.CELL)
+        if is_sparse and not is_named and alike(lemmas, self._table[reading.forms[0]]):
             return min(chance, self._chance(column, [])) <= BY_CHANCE_IF_NEEDED
         return chance <= BY_CHANCE
-
-    def _has_only_unnamed_features(self) -> bool:
-        lemmas, forms = self._table[self._lemma], self._table[self._forms[0]]
-        is_named = (
-            self._has_tag_sets or self._having(Role.CELL) or any(map(is_grammar, self._headings))
-        )
-        return not is_named and len(lemmas) < SPARSE * len({*lemmas}) and alike(lemmas, forms)
 
     def _chance(self, column: int, cell_columns: list[int]) -> float:
         from onmt_studentforce.tables.layout.association import Observation, chance_of
 
-        table, cells = self._table, self._keys(cell_columns)
-        observations = []
-        for i in self._forms:
-            for lemma, form, cell, value in zip(
-                table[self._lemma], table[i], cells, table[column], strict=True
-            ):
-                if lemma and form and not is_mark(form):
-                    observations.append(Observation(lemma, form, (i, cell), value.casefold()))
-        return chance_of(observations)
-
-    def _clashes(self, features: Iterable[int]) -> Groups:
-        """The groups of rows that agree in lemma, tags and these features, but not in form."""
-        groups: dict[object, list[int]] = defaultdict(list)
-        keys = zip(self._table[self._lemma], self._keys([*self._tags, *features]), strict=True)
-        for row, key in enumerate(keys):
-            if key[0]:
-                groups[key].append(row)
-        return [rows for rows in groups.values() if rows[1:] and self._rivals(rows)]
-
-    def _rivals(self, rows: list[int]) -> list[str]:
-        """Two different forms that these rows give for one cell, if there are any."""
-        for i in self._forms:
-            forms = dict.fromkeys(filter(None, (self._table[i][row] for row in rows)))
-            if len(forms) > 1:
-                return list(forms)[:2]
-        return []
-
-    def _parted(self, column: int, clashes: Groups) -> Groups:
-        return [rows for rows in clashes if len({self._table[column][row] for row in rows}) > 1]
-
-    def _needed(self, undecided: list[int], features: list[int]) -> list[int]:
-        """The fewest columns that tell the cells apart. Later ones are dropped first."""
-        kept = list(undecided)
-        for i in reversed(undecided):
-            if not self._tells_apart(i, features + [k for k in kept if k != i]):
-                kept.remove(i)
-        for i in undecided:  # A column that was dropped may have stood in for it.
-            if i not in kept and self._tells_apart(i, features + kept):
-                kept.append(i)
-        return kept
-
-    def _tells_apart(self, column: int, features: list[int]) -> bool:
-        """Whether it parts nearly all clashes, and they are many or more than chance would part."""
-        clashes, cells = self._clashes(features), self._table[column]
-        parted = self._parted(column, clashes)
-        if not parted or len(parted) < 0.9 * len(clashes):
-            return False
-        if 4 * sum(map(len, parted)) > len(cells):
-            return True
-        shares = [count / len(cells) for count in Counter(cells).values()]
-        log_chance = math.log(math.comb(len(clashes), len(parted)))
-        log_chance += sum(math.log1p(-sum(p ** len(rows) for p in shares)) for rows in parted)
-        return log_chance <= math.log(BY_CHANCE)
-
-    def _check_unused(self, unused: list[int], features: list[int]) -> None:
-        """Refuse a column of many values that tells most cells apart, and name any other."""
-        clashes = self._clashes(features) if unused and self._having(Role.FORM) else []
-        for i in unused:
-            if not (parted := self._parted(i, clashes)):
-                continue
-            column, forms = self._table[i], self._table[self._forms[0]]
-            if has_few_values(column, self._table[self._lemma]):
-                first, second = self._rivals(parted[0])
-                self.notes.append(
-                    f"Forms such as {first} and {second} are read as variants of one cell, "
-                    f"though column {i + 1} differs."
-                )
-                continue
-            # A row's number or its transcription is no feature.
-            is_own = plain(self._headings[i]).endswith("id") or alike(forms, column)
-            is_usual = 4 * sum(map(len, parted)) > len(forms)
-            if is_usual and not is_own and not mostly(column, NUMBER.fullmatch):
-                raise self._ambiguous(i, features)
-
-    def _ambiguous(self, column: int, features: list[int]) -> Ambiguous:
-        roles = self._roles | dict.fromkeys(features, Role.FEATURE)
-        listed = nameable([roles.get(i, Role.UNUSED) for i in range(max(*roles, column) + 1)])
-        with_it = [*listed[:column], Role.FEATURE, *listed[column + 1 :]]
-        first, second = self._rivals(self._parted(column, self._clashes(features))[0])
-        named = f"{column + 1} {self._headings[column]}".strip()
-        return Ambiguous(
-            self._name,
-            f"only column {named} tells {first} from {second}",
-            f"If it is a feature, pass {option('columns', ','.join(with_it))}. "
-            f"If both are right forms of one cell, pass {option('columns', ','.join(listed))}",
+        rows = list(zip(self._lemmas, self._keys(cell_columns), self._table[column], strict=True))
+        return chance_of(
+            Observation(lemma, form, (i, cell), value.casefold())
+            for i in self._reading.forms
+            for (lemma, cell, value), form in zip(rows, self._table[i], strict=True)
+            if lemma and form and not is_mark(form)
         )
+
+    def _parted(self, column: int, features: list[int]) -> tuple[list[list[int]], int]:
+        """Of the groups of rows that differ only in their forms: those that it parts, and all."""
+        groups: dict[object, list[int]] = defaultdict(list)
+        for row, key in enumerate(self._keys([self._reading.lemma, *self._tags, *features])):
+            groups[key if key[0] else row].append(row)
+        forms = [self._table[i] for i in self._reading.forms]
+        shared = (rows for rows in groups.values() if rows[1:])
+        clashes = [x for x in shared if any(len({own[i] for i in x} - {""}) > 1 for own in forms)]
+        return [x for x in clashes if len({self._table[column][i] for i in x}) > 1], len(clashes)
+
+    def _is_needed(self, column: int, features: list[int]) -> bool:
+        """Whether it parts nearly all clashes, and they are many."""
+        parted, clashes = self._parted(column, features)
+        return len(parted) >= 0.9 * clashes and 4 * sum(map(len, parted)) > len(self._lemmas)
+
+    def _check_unused(self, column: int, features: list[int], is_few: bool) -> None:
+        """Refuse an unused column that tells most cells apart, and name one that tells some."""
+        cells, forms = self._table[column], self._table[self._reading.forms[0]]
+        heading, (parted, _) = self._reading.headings[column], self._parted(column, features)
+        # A row's number or its transcription is no feature.
+        is_own = plain(heading).endswith("id") or mostly(cells, NUMBER.fullmatch)
+        if not parted or not is_few and (is_own or alike(forms, cells)):
+            return
+        first, second, *_ = dict.fromkeys(filter(None, (forms[row] for row in parted[0])))
+        if self._is_needed(column, features):
+            roles = self._reading.roles | dict.fromkeys(features, Role.FEATURE)
+            raise Ambiguous(
+                self._name,
+                f"only column {f'{column + 1} {heading}'.strip()} tells {first} from {second}",
+                f"If it is a feature, pass {as_option(roles | {column: Role.FEATURE})}. If both "
+                f"are right forms of one cell, pass {as_option(roles | {column: Role.UNUSED})}",
+            )
+        variants = f"Forms such as {first} and {second} are read as variants of one cell"
+        self.notes += [f"{variants}, though column {column + 1} differs."] * is_few
+
+
+def as_option(roles: dict[int, Role]) -> str:
+    """The option that names these roles."""
+    listed = nameable([roles.get(i, Role.UNUSED) for i in range(max(roles) + 1)])
+    return option("columns", ",".join(listed))

@@ -6,19 +6,17 @@ import zipfile
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.limits import MAX_CELLS, MAX_ROWS, MAX_WORKBOOK
 from onmt_studentforce.tables.cells import Cleared, Converted, Guess, Merged, Record
 from onmt_studentforce.tables.signs import is_unknown
-from onmt_studentforce.tables.workbook.notes import GUESSED, guessed_forms
+from onmt_studentforce.tables.workbook.notes import guessed_forms
 from onmt_studentforce.tables.workbook.package import Package, numbered_rows, place
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^>]*? )??r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
@@ -46,7 +44,7 @@ class Workbook:
     def __init__(self, content: bytes, name: str) -> None:
         self._name = name
         with readable(name):
-            _check_size(zipfile.ZipFile(io.BytesIO(content)), name)
+            check_size(zipfile.ZipFile(io.BytesIO(content)), name)
             self.package = Package(io.BytesIO(content))
             self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [s for s in self._book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -130,32 +128,7 @@ class Workbook:
                     yield place(cell.get("r")), text
 
 
-def from_ods(content: bytes, name: str) -> bytes:
-    """An OpenDocument spreadsheet's values, as an .xlsx file. Its formatting is lost."""
-    with readable(name):
-        _check_size(archive := zipfile.ZipFile(io.BytesIO(content)), name)
-        if GUESSED.encode() in archive.read("content.xml"):
-            raise InputError(
-                f"{name} has our guesses, whose notes are read only from .xlsx: save it so"
-            )
-        source, converted = CalamineWorkbook.from_filelike(io.BytesIO(content)), io.BytesIO()
-        options = {"in_memory": True, "default_date_format": "yyyy-mm-dd"}
-        with xlsxwriter.Workbook(converted, options) as book:
-            book.set_properties({"created": datetime(2000, 1, 1)})
-            for each in source.sheets_metadata:
-                sheet = book.add_worksheet(each.name[:31])
-                if each.visible != SheetVisibleEnum.Visible:
-                    sheet.hide()
-                rows = source.get_sheet_by_name(each.name).to_python(skip_empty_area=False)
-                for line, row in enumerate(rows):
-                    for column, value in ((i, x) for i, x in enumerate(row) if x != ""):
-                        (sheet.write_string if isinstance(value, str) else sheet.write)(
-                            line, column, value
-                        )
-    return converted.getvalue()
-
-
-def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+def check_size(archive: zipfile.ZipFile, name: str) -> None:
     """Refuse a workbook past the limits, without holding it unpacked."""
     size, cells = sum(part.file_size for part in archive.infolist()), 0
     if size > MAX_WORKBOOK:
