@@ -126,6 +126,20 @@ def build_parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace FILE")
     training_options(add)
 
+    add = command("publish", "make a page to look words up, a spell checker and a word list")
+    add("table", metavar="TABLE")
+    add("-o", "--output", required=True, metavar="DIR")
+    add("--language", required=True, metavar="CODE", help="such as phl or es-MX")
+    add("--title", metavar="TEXT", help="of the page (default: the table's name)")
+    add(
+        "--min-confidence",
+        type=float,
+        default=0.9,
+        metavar="P",
+        help="that a guess needs for the spell checker and the word list (default: 0.9)",
+    )
+    add("--overwrite", action="store_true", help="replace those files in DIR")
+
     add = command("predict", "fill in a table's missing forms")
     add("folder", metavar="MODEL_DIR", help="or the folder of an export")
     add("table", metavar="TABLE", nargs="?", default="-", help="(default: standard input)")

@@ -5,10 +5,9 @@ from argparse import Namespace
 
 from onmt_studentforce.cli.parser import keywords
 from onmt_studentforce.commands.predict import predict
-from onmt_studentforce.support.printing import Printer
 
 
 def run(options: Namespace) -> None:
     """Fill the table."""
     gc.set_threshold(200_000, 50)  # A full collection would walk through all of torch.
-    predict(**keywords(options), listen=Printer())
+    predict(**keywords(options), progress=True, prints=True)

@@ -12,26 +12,26 @@ from onmt_studentforce.commands.filling.new_rows import as_sheet, wants_rows
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.filling.paradigms import expand_paradigms
 from onmt_studentforce.commands.filling.streaming import Pipe
-from onmt_studentforce.commands.load import load, main_file
+from onmt_studentforce.commands.load import load, main_file, refuse_own_files
 from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.storage.folder import own_files
+from onmt_studentforce.model.predictions import Prediction
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import AnyPath, Destination, Readers
-from onmt_studentforce.support.interface import option
-from onmt_studentforce.tables.files.grid import open_grid
+from onmt_studentforce.support.interface import option, split_keywords
+from onmt_studentforce.support.printing import listener_for
+from onmt_studentforce.tables.files.grid import Source, open_grid
 from onmt_studentforce.tables.files.output import check_kind
 from onmt_studentforce.tables.formats.treebank import is_treebank
-from onmt_studentforce.tables.reading import Role
+from onmt_studentforce.tables.reading import USERS_OPTIONS, Role
 from onmt_studentforce.tables.table import TableStream, read_table
 
 
 def predict(
     folder: AnyPath,
-    table: AnyPath,
-    listen: Listener,
-    *,
+    table: Source,
     output: AnyPath | None = None,
+    *,
     append: AnyPath | None = None,
     guesses: AnyPath | None = None,
     overwrite: bool = False,
@@ -41,28 +41,52 @@ def predict(
     n_best: int | None = None,
     paradigm: bool = False,
     pos: str | None = None,
+    progress: bool | Listener = False,
+    prints: bool = False,
     **reading: Any,
-) -> None:
-    """Do what `studentforce predict` does, with its options as keywords.
+) -> list[Prediction]:
+    """Fill a table's missing forms with a model.
+
+    Args:
+        folder: A model, or an export.
+        table: A path, or rows as tuples or dicts.
+        output: A text file or workbook for the filled table. By default nothing is written.
+        append: A lexicon, which gets an entry for each word that it lacks.
+        guesses: A file for a list of the guesses, least certain first.
+        overwrite: Replace `output` and `guesses` if they exist.
+        guess: Fill also what training never showed: a tag, a letter or a whole cell.
+        all: Predict the forms that are given, too.
+        confidence: Add a column with the chance of being right.
+        n_best: How many forms to give, with their confidences.
+        paradigm: Give each lemma's whole table.
+        pos: With `paradigm`, the part of speech of rows that name none.
+        progress: Print how the table was read, and the doubts, to standard error.
+        prints: With no `output`, print the table, as the command does, and keep no predictions.
+        **reading: The keywords for reading that `train` lists.
+
+    Returns:
+        A prediction for each form that was asked for, in the table's order.
 
     Raises:
         InputError: The model, the table or an output cannot be used. Nothing is written then.
     """
+    (reading,), listen = split_keywords("predict", reading, USERS_OPTIONS), listener_for(progress)
     if pos and not paradigm:
         raise InputError(f"{option('pos')} has no effect without {option('paradigm', True)}")
-    _refuse_own_files(Path(folder), output, guesses, append)
+    refuse_own_files(Path(folder), output, guesses, append)
     outputs = Outputs.of(table, output, guesses, overwrite)
-    outputs.refuse_feedback()
+    if prints:
+        outputs.refuse_feedback()
     others = {"output": output, "guesses": guesses, "confidence": confidence, "all": all}
     lexicon = _lexicon(append, others | {"paradigm": paradigm}) if append else None
-    may_stream = str(table) == "-" and not (output or guesses or append or paradigm)
+    may_stream = prints and str(table) == "-" and not (output or guesses or append or paradigm)
     pipe = Pipe() if may_stream and Pipe.is_open() else None
     model, readers = _loaded(Path(folder), listen)
     options = model.read_options(**reading)
     if lexicon:
         listen((words := read_table(table, options)).report())
-        append_entries(model, words, lexicon, options.encoding, n_best or 1, guess, listen, readers)
-        return
+        count, encoding = n_best or 1, options.encoding
+        return append_entries(model, words, lexicon, encoding, count, guess, listen, readers)
 
     pieces = pipe.tables(options, model) if pipe else iter([])
     original = next(pieces, None) or TableStream(open_grid(table, options), options, whole=False)
@@ -78,17 +102,18 @@ def predict(
     elif not outputs.is_in_place and wants_rows(model, stream):
         stream = as_sheet(model, stream, options)
     filler = Filler(
-        model, stream, FillOptions(guess, all, confidence, n_best, prints=True), outputs
+        model, stream, FillOptions(guess, all, confidence, n_best, prints=prints), outputs
     )
     listen(original.report())
     if not (filler.has_gaps or all or paradigm):
         filler.options = replace(filler.options, all=_predicts_anew(stream, outputs, listen))
-    filler.write(options.encoding, listen, readers, same_rows=stream is original)
+    results = filler.write(options.encoding, listen, readers, stream is original, keep=not prints)
     filler.report_marks(listen)
     sys.stdout.flush()
     for piece in pieces:
         Filler(model, piece, filler.options, outputs).write(options.encoding, listen, readers)
         sys.stdout.flush()
+    return [result.prediction for result in results]
 
 
 def _refuse_treebank(table: TableStream, model: Inflector) -> None:
@@ -105,13 +130,6 @@ def _refuse_treebank(table: TableStream, model: Inflector) -> None:
             f"{table.name} is CoNLL-U, and {cause}. `predict` inflects lemmas; to find lemmas and "
             f"tags, train with {option('analyzer', True)} and run `analyze`"
         )
-
-
-def _refuse_own_files(folder: Path, *names: AnyPath | None) -> None:
-    own = [path.resolve() for path in (main_file(folder), *own_files(folder))]
-    for name in filter(None, names):
-        if Path(name).resolve() in own:
-            raise InputError(f"{name} is a part of the model: write to another file")
 
 
 def _lexicon(path: AnyPath, others: dict[str, object]) -> Destination:

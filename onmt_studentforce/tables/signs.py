@@ -52,7 +52,7 @@ def with_endings(cell: str, lemma: str) -> str:
     stem, first = lemma.rstrip(HYPHENS), _ANY_SEPARATOR.split(cell)[0][1:]
     if (
         not any(map(str.isalpha, first))
-        or len(first) > 2
+        or len(first) > 3
         and Indel.normalized_similarity(first, stem) > 0.7
     ):
         return ""

@@ -359,6 +359,14 @@ class TableStream:
         self.width, self.remarks = width, {remark: list(at) for remark, at in remarks.items()}
         self.reading = replace(self.reading, skipped=dict(skipped), notes=self._all_notes(counts))
 
+    def rows_of(self, record: Record) -> list[Row]:
+        """The rows of one record that has been edited. A bad one is set aside.
+
+        Raises:
+            NoWord: The record holds no word.
+        """
+        return self._rows(record, [])
+
     def _rows(self, record: Record, faults: list[tuple[int, BadRow]]) -> list[Row]:
         """The record's rows. A bad one is set aside, and its cause is added to `faults`."""
         studied, slots = self._found.get(record.line, (None, []))

@@ -236,7 +236,7 @@ def test_predict_changes_only_the_gaps(model, tmp_path_factory, cells, delimiter
     source, output = (tmp_path_factory.getbasetemp() / name for name in ("in.txt", "out.txt"))
     with open(source, "w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows(rows)
-    command.predict(model, source, print, output=output, overwrite=True)
+    command.predict(model, source, output=output, overwrite=True)
     with open(output, encoding="utf-8", newline="") as file:
         filled = list(csv.reader(file, delimiter=delimiter))
     for before, after in zip(rows, filled, strict=True):

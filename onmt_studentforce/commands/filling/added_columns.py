@@ -36,8 +36,11 @@ class AddedColumns:
 
     def _add(self, table: TableStream, taken: set[str]) -> None:
         end = table.width + len(self._headings)
+        # With a plain `confidence`, these would be the headings of the output of `analyze`.
+        names = [column.name.casefold() for column in self._reading.columns]
+        prefixes = OUR_PREFIXES[names == ["form", "lemma", "tags"] :]
         prefix = next(
-            (p for p in OUR_PREFIXES if taken.isdisjoint(our_headings(self.n_best, p))), "our "
+            (p for p in prefixes if taken.isdisjoint(our_headings(self.n_best, p))), "our "
         )
         if self.ours:
             prefix = self._reading.columns[self.ours[0]].name.lower().removesuffix("confidence")

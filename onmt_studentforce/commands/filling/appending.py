@@ -8,8 +8,9 @@ from onmt_studentforce.commands.filling.notices import DoubtLog
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Context, Inflector
-from onmt_studentforce.model.predictions import Result
+from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Context
+from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice, list_lines
 from onmt_studentforce.support.files import Destination, Readers
@@ -29,7 +30,7 @@ def append_entries(
     guess: bool,
     listen: Listener,
     readers: Readers,
-) -> None:
+) -> list[Prediction]:
     """Add each of the `words` that the lexicon lacks, once, in its layout and with its phones.
 
     The file is replaced in one step, so a failure changes nothing. `readers` are the model's.
@@ -47,14 +48,16 @@ def append_entries(
     phones = {phone for row in old.rows for phone in row.form.split()}
     context = Context(spelling=Spelling.of((row.written_form for row in old.rows), spaced=True))
     doubts, lines, recorded = DoubtLog(words.name, leaves_out=True), list[str](), list[Recorded]()
+    predictions = []
     for result in model.results(_new_rows(words, old, listen), n_best, guess, context):
         doubts.add(result := entries.vetted(_within(phones, result)))
+        predictions.append(result.prediction)
         lines += entries.lines(result)
         recorded += [Recorded.of(result.row, form) for form, _ in entries.ranked(result)]
     doubts.report(listen)
     if not lines:
         listen(Notice(f"Nothing is added to {lexicon.path}."))
-        return
+        return predictions
     text, readers = grid.content.decode(encoding), grid.readers & words.readers & readers
     if not text.endswith(("\n", "\r")):
         text += entries.layout.newline
@@ -71,6 +74,7 @@ def append_entries(
         file.write(content)
         write_record(GuessRecord(earlier + recorded, len(old.rows) + len(lines)))
     listen(Notice(f"Added {len(lines)} entries to {lexicon.path}. {path} records them as guesses."))
+    return predictions
 
 
 def _new_rows(words: Table, lexicon: Table, listen: Listener) -> list[Row]:

@@ -41,7 +41,8 @@ def likeness(first: Cells, second: Cells) -> float:
         return 0
     half, similarity = len(pairs) // 2, Indel.normalized_similarity
     crossed = zip(pairs, pairs[half:] + pairs[:half], strict=True)
-    across = [similarity(a, b) for (a, _), (other, b) in crossed if a != other] or [0.2]
+    across = [similarity(a, b) for (a, _), (other, b) in crossed if a != other]
+    across = across or [0.2 + 0.1 / len(pairs)]  # what any two words have in common
     return sum(similarity(*pair) for pair in pairs) / len(pairs) - sum(across) / len(across)
 
 
