@@ -15,10 +15,11 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from manual import RESULTS
+from measure import measure
 from programs import chromium, hunspell, run
+from records import RESULTS
 
-from onmt_studentforce.web.publish import publish
+from onmt_studentforce import publish
 
 TABLES = {
     "Finnish nouns": ("fi", "cell-filling/finnish-nouns-gold.csv"),
@@ -93,10 +94,8 @@ def _busy(clock: Any) -> float:
 
 def speed(table: Path, folder: Path) -> dict[str, Any]:
     """The page's size, and the processor time to write it, to open it and for its slowest key."""
-    before = sum(os.times()[2:4])
-    program = f"import sys, {publish.__module__} as module; module.publish(*sys.argv[1:])"
-    subprocess.run([sys.executable, "-c", program, str(table), str(folder), "es"], check=True)
-    seconds = sum(os.times()[2:4]) - before
+    command = [sys.executable, "-m", "onmt_studentforce", "publish", str(table), "-o", str(folder)]
+    seconds = measure([*command, "--language", "es"]).processor_seconds
     with chromium() as browser:
         page = browser.new_page()
         clock = page.context.new_cdp_session(page)

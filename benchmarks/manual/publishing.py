@@ -1,13 +1,8 @@
-"""The tables of the pages about `publish` and `serve`."""
+"""The tables of the page about `publish`."""
 
-import json
-from typing import Any
+from records import read_records
 
-from manual import RESULTS, markdown
-
-
-def _records(name: str) -> list[dict[str, Any]]:
-    return [*map(json.loads, (RESULTS / f"{name}.jsonl").read_text().splitlines())]
+from manual import markdown
 
 
 def spelling() -> str:
@@ -19,14 +14,14 @@ def spelling() -> str:
             *(f"{each[name] / 1000:.0f}" for name in ("bytes", "peer_bytes")),
             sum(count for name in ("hunspell", "nuspell") for count in each[name].values()),
         ]
-        for each in _records("publishing")
+        for each in read_records("publishing")
     )
     return markdown(["Table", "Words", "kB", "`affixcompress`", "Errors"], rows)
 
 
 def speed() -> str:
     """How quick the page of the largest table is."""
-    (each,) = (record for record in _records("publishing") if "seconds" in record)
+    (each,) = (record for record in read_records("publishing") if "seconds" in record)
     return (
         f"The 1,000 {each['table']} take {each['seconds']} s of processor time. Their page has "
         f"{each['page_bytes'] / 1000:.0f} kB, opens in {each['opening_ms']} ms, and answers a key "

@@ -1,7 +1,7 @@
 import pytest
 from toy import CASES
 
-from onmt_studentforce.web.publish import publish
+from onmt_studentforce import publish
 
 
 @pytest.fixture(scope="module")

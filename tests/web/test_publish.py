@@ -8,9 +8,8 @@ import pytest
 from lxml import etree
 from toy import CASES, write_table
 
-from onmt_studentforce import InputError
+from onmt_studentforce import InputError, publish
 from onmt_studentforce.commands.publishing.layout import lay_out
-from onmt_studentforce.web.publish import publish
 
 SHEET = CASES / "published.csv"
 
@@ -22,10 +21,9 @@ def listed(folder):
 def test_it_needs_no_torch_and_says_what_it_left_out(tmp_path):
     program = (
         "import sys; sys.modules['torch'] = sys.modules['numba'] = None\n"
-        "from onmt_studentforce.web.publish import publish\n"
-        "publish(*sys.argv[1:], progress=True)"
+        "from onmt_studentforce.cli import main; sys.exit(main())"
     )
-    command = [sys.executable, "-c", program, SHEET, tmp_path, "la"]
+    command = [sys.executable, "-c", program, "publish", SHEET, "-o", tmp_path, "--language", "la"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     names = "index.html", "la.aff", "la.dic", "la.oxt", "wordlist.tsv"
     assert sorted(os.listdir(tmp_path)) == [*names] and not done.stdout

@@ -10,8 +10,8 @@ from programs import hunspell, run
 from publishing import near_misses
 from toy import CASES
 
+from onmt_studentforce import publish
 from onmt_studentforce.commands.publishing import hunspell as writer
-from onmt_studentforce.web.publish import publish
 
 
 def needs(program):

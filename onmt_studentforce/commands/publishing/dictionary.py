@@ -20,8 +20,8 @@ from onmt_studentforce.data.tags import (
 )
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags, pos_of
-from onmt_studentforce.tables.cells import Record, clean
-from onmt_studentforce.tables.layout.headers import names_a_lemma, plain
+from onmt_studentforce.tables.cells import Accepted, Record, clean
+from onmt_studentforce.tables.layout.headers import is_language, names_a_lemma, plain
 from onmt_studentforce.tables.reading import Reading, Role
 from onmt_studentforce.tables.table import Table
 
@@ -30,7 +30,6 @@ _GLOSSES = (
     "glos глосс",
     "meaning translation definition significa sentido tradu définition bedeutung übersetzung "
     "значени перевод",
-    "english spanish french portuguese russian español français português deutsch",
 )
 _CITED = {"NFIN"}, {"INF"}, {"NOM", "SG"}
 
@@ -100,6 +99,7 @@ class Dictionary:
         self.entries: list[Entry] = []
         self.paradigms: list[Paradigm] = []
         self.glosses = _gloss_columns(table.reading)
+        self._lemma = table.reading.first(Role.LEMMA)
         self._confidence = table.reading.first(Role.CONFIDENCE)
         self._shown = _tag_shower({row.written_tags for row in table.rows})
         if table.reading.find(Role.CELL):
@@ -126,9 +126,9 @@ class Dictionary:
                 own = row.written_tags.removesuffix(headings.get(row.column or 0, ""))
                 entry = entries[row.line] = self._entry(row, [*pos, *split_tags(own)], 0)
             if row.is_headword:
-                entry.headword = next(self._forms(row, HEADWORD))
+                entry.headword = next(self.forms(row, HEADWORD))
             elif row.column in cells:
-                entry.forms += self._forms(row, cells[row.column])
+                entry.forms += self.forms(row, cells[row.column])
         if lemma in cells:
             self._cite(cells[lemma])
 
@@ -166,10 +166,13 @@ class Dictionary:
             if not (entry := entries.get(key := (row.lemma, row.entry, own))):
                 entry = entries[key] = self._entry(row, kind, number)
             entry.lines[row.line] = None
-            entry.forms += self._forms(row, cell)
+            entry.forms += self.forms(row, cell)
 
     def _entry(self, row: Row, kind: list[str], paradigm: int) -> Entry:
         headword = Form(HEADWORD, row.lemma, State.GIVEN if row.lemma else State.GAP)
+        cell = self._records[row.line].cell(self._lemma)
+        if isinstance(cell, Accepted) and cell.confidence is not None:
+            headword = headword._replace(state=State.ACCEPTED, confidence=cell.confidence)
         # A class is named, as its number alone says nothing.
         shown = (x.replace("=", " ") if value_of(x).isdigit() else self._shown(x) for x in kind)
         self.entries.append(Entry(headword, ", ".join(shown), paradigm, lines={row.line: None}))
@@ -178,7 +181,8 @@ class Dictionary:
     def _label(self, tags: list[str], without: list[str]) -> Label:
         return tuple(self._shown(tag) for tag in tags if tag not in without)
 
-    def _forms(self, row: Row, cell: int) -> Iterator[Form]:
+    def forms(self, row: Row, cell: int) -> Iterator[Form]:
+        """What a row has in a cell: its forms, or one that says why it has none."""
         if row.origin is Origin.GIVEN:
             for text in row.forms:
                 yield Form(cell, text, State.GIVEN, None, row)
@@ -233,7 +237,8 @@ def _gloss_columns(reading: Reading) -> list[int]:
         starts = tuple(group.split())
         if found := [i for i in words if names[i].startswith(starts)]:
             return [i for i in found if names[i] == min((names[k] for k in found), key=len)]
-    return [i for i, name in names.items() if name.endswith("gloss")]
+    ends = [i for i, name in names.items() if name.endswith("gloss")]
+    return ends or [i for i, name in names.items() if is_language(name)]
 
 
 def _is_a_cell(heading: str, cells: list[str]) -> bool:

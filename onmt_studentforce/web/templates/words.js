@@ -13,7 +13,7 @@ function h(tag, attributes, ...children) {
     if (name.startsWith("on")) element[name] = value;
     else if (value || value === "") element.setAttribute(name, value);
   }
-  element.append(...children.flat(2).filter(Boolean));
+  element.append(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -152,11 +152,11 @@ function drawMatches({ word, forms }) {
       same.map((form, i) => [h("bdi", { class: "label" }, labelOf(word, form)), same[i + 1] && " · "])));
 }
 
-/** A word's tables, less those in which `isShown` passes no form, and less the rows with none. */
-function drawParadigm(word, isShown, drawCell) {
+/** A word's tables, with the forms that `isShown` passes, and the rows that one of them needs. */
+function drawParadigm(word, isShown, drawCell, needsRow = (form) => form.state !== "absent") {
   const cells = new Map();
   for (const form of word.forms.filter(isShown)) cells.set(form.cell, [...(cells.get(form.cell) ?? []), form]);
-  const exists = (cell) => cells.get(cell)?.some((form) => form.state !== "absent");
+  const exists = (cell) => cells.get(cell)?.some(needsRow);
   const tables = data.paradigms[word.paradigm].sections.map(([caption, allColumns, allRows]) => {
     const rows = allRows.filter(([, own]) => own.some(exists));
     const columns = [...allColumns.keys()].filter((x) => rows.some(([, own]) => cells.has(own[x])));
