@@ -1,4 +1,4 @@
-// node main.js model.onnx walk "V;PST"
+// With an export's inflector.js beside this file: node main.js model.onnx walk "V;PST"
 import { readFileSync } from "node:fs";
 import { load } from "./inflector.js";
 

@@ -1,11 +1,11 @@
-"""`export`: from a model and its table to one ONNX file, and the program that runs it."""
+"""`export`: from a model and its table to one ONNX file, and the programs that run it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from onmt_studentforce.commands.preparation import unseen_rows
 from onmt_studentforce.config.training_options import TrainingOptions
@@ -17,6 +17,7 @@ from onmt_studentforce.ensemble.split import Split, Trial, hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workers import Workers
 from onmt_studentforce.ensemble.workplace import Workplace
+from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.lexicon import entries_of
 from onmt_studentforce.model.pipeline import Pipeline
@@ -24,7 +25,7 @@ from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import INDEX, make_folder, read_metadata, read_weights
 from onmt_studentforce.model.storage.metadata import Metadata, NetworkRole
 from onmt_studentforce.portable.distillation import Distillation
-from onmt_studentforce.portable.loading import MODEL, PROGRAM, open_export
+from onmt_studentforce.portable.loading import MODEL, PROGRAMS, open_export
 from onmt_studentforce.portable.packing import Distilled
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener, Notice, ignore
@@ -37,6 +38,15 @@ from onmt_studentforce.tables.table import Table, guided, read_table
 
 WORK = ".exporting"
 SHOWN = 5  # of the words that the file holds
+Verdicts = list[tuple[Result, bool]]  # each with whether it is right
+
+
+class Score(NamedTuple):
+    """How many rows of one kind were scored, and the export's and the model's accuracy on them."""
+
+    rows: int
+    accuracy: float
+    model_accuracy: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Export(Event):
         path: That of `model.onnx`.
         accuracy, model_accuracy: The export's and the model's, in percent.
         scored_rows: On how many rows, which neither has learned.
+        scores: Those three for "new lemmas" and for "new cells of known lemmas", where scored.
         from_trial: The model had learned all rows, so a pair that was trained in the same way
             without some was scored instead.
         stored: The lemma, form and tags of each row of the table that the file holds as text.
@@ -56,6 +67,7 @@ class Export(Event):
     accuracy: float
     model_accuracy: float
     scored_rows: int
+    scores: dict[str, Score]
     from_trial: bool
     stored: list[tuple[str, str, str]]
 
@@ -63,20 +75,23 @@ class Export(Event):
         words = list(dict.fromkeys(lemma for lemma, _, _ in self.stored))
         listed = ", ".join(words[:SHOWN]) + f" and {len(words) - SHOWN} more" * bool(words[SHOWN:])
         held = f"the forms that its network misses: {len(self.stored)}, of {listed}"
-        scores = (
-            f"On {self.scored_rows} rows that neither learned, the export is right for "
-            f"{self.accuracy:.1f}% and the model for {self.model_accuracy:.1f}%."
-        )
+        lines = [
+            f"On {self.scored_rows} rows that neither learned, the export and the model score:"
+        ]
         if self.from_trial:
-            scores = (
-                f"A trial model, trained like yours but without {self.scored_rows} rows, is right "
-                f"for {self.model_accuracy:.1f}% of those, and its export for {self.accuracy:.1f}%."
-            )
-        return (
-            f"{scores}\n"
+            trial = f"A trial model, trained like yours but without {self.scored_rows} rows,"
+            lines = [f"{trial} and its export score on those:"]
+        lines += (
+            f"  {kind} ({rows} rows): the export {ours:.1f}%, the model {theirs:.1f}%"
+            for kind, (rows, ours, theirs) in self.scores.items()
+        )
+        if RowKind.NEW not in self.scores:
+            lines.append(f"  {RowKind.NEW}: not scored. Give some with {option('dev')}.")
+        lines.append(
             f"The export is {self.path}. As text, it holds the table's headings, letters and tags, "
             f"and {held if words else 'none of its words'}."
         )
+        return "\n".join(lines)
 
 
 def export(
@@ -95,9 +110,9 @@ def export(
     Args:
         folder: The model.
         table: The table that it was trained on.
-        output: The folder for `model.onnx` and `inflector.py`.
+        output: The folder for `model.onnx`, `inflector.py`, and `inflector.js` with its types.
         dev: Rows to score by, which the model has not learned. They spare the time of a trial.
-        overwrite: Replace those two files if they exist.
+        overwrite: Replace those files if they exist.
         jobs: How many networks train at once. By default, one for each core.
         progress: Print how the tables were read, the progress and the result to standard error.
         **reading: `columns`, `encoding`, `sheet`, `header` and `letters`, as for `train`.
@@ -118,7 +133,8 @@ def export(
     unknown = [row for row in rows if model.lexicon.look_up(row) is None]
     if model.lexicon.size and 2 * len(unknown) > len(rows):
         raise InputError(f"{source.name} is not the table that {folder} was trained on")
-    split, needs_trial = hold_out(rows, source.name).split, metadata.learned_all
+    held_out, needs_trial = hold_out(rows, source.name), metadata.learned_all
+    split = _with_new_words(held_out) if needs_trial else held_out.split
     if dev is not None:
         other = _read(dev, metadata, ReadOptions(**reading), listen)
         new = unseen_rows(other.filled(), other.name, rows, listen)
@@ -143,20 +159,19 @@ def export(
             work["trial-export"] = Distillation(pipeline_of(trial, own), own, split.train)
         work["export"] = Distillation(model, weights, rows if needs_trial else split.train)
         distilled, scored = _distil(work, place.runs, workers, listen), next(iter(work))
-        ours = _verdicts(open_export(distilled[scored].pack([]).content, MODEL), split.dev)
+        ours = _verdicts(open_export(distilled[scored].pack(split.train).content, MODEL), split.dev)
         theirs = _verdicts(work[scored].model, split.dev)
-        distilled["export"].calibrate(
-            [(r.prediction.confidence, x) for r, x in ours if not r.doubts]
-        )
-        absent = [row for row in source.rows if row.absent and row.lemma]
-        content, stored = distilled["export"].pack(rows + absent)
-        program = files("onmt_studentforce.portable").joinpath(PROGRAM).read_bytes()
-        for name, data in (PROGRAM, program), (MODEL, content):
+        distilled["export"].calibrate(ours)
+        content, stored = distilled["export"].pack(source.rows)
+        programs = {
+            x: files("onmt_studentforce.portable").joinpath(x).read_bytes() for x in PROGRAMS
+        }
+        for name, data in (programs | {MODEL: content}).items():
             with replacing(output / name, overwrite, readers) as file:
                 file.write(data)
-    held = [(row.lemma, row.form or row.written_form, row.written_tags) for row in stored]
-    first, second = (100 * fmean(right for _, right in each) for each in (ours, theirs))
-    listen(done := Export(output / MODEL, first, second, len(split.dev), needs_trial, held))
+    held = [(row.lemma, row.form, row.written_tags) for row in stored]
+    (count, first, second), scores = _scores(split, ours, theirs)
+    listen(done := Export(output / MODEL, first, second, count, scores, needs_trial, held))
     return done
 
 
@@ -181,6 +196,15 @@ def _read(source: Source, metadata: Metadata, options: ReadOptions, listen: List
     return replace(table, rows=inventory.adopt(table.rows))
 
 
+def _with_new_words(trial: Trial) -> Split:
+    """Where a table has so few lemmas that training scores them by folds, hold out half a fold."""
+    if not trial.folds:
+        return trial.split
+    (train, dev), lemmas = trial.split, {*sorted({x.lemma for x in trial.folds[0].dev})[::2]}
+    new = [row for row in train if row.lemma in lemmas]
+    return Split([row for row in train if row.lemma not in lemmas], dev + new)
+
+
 def _trial(table: Table, split: Split, like: Metadata) -> Stages:
     """Plan the training of a model `like` this one, without the dev rows."""
     held, (first, *others) = {row.key for row in split.dev}, like.having(NetworkRole.INFLECTOR)
@@ -203,7 +227,19 @@ def _distil(
     }
 
 
-def _verdicts(model: Pipeline, rows: Sequence[Row]) -> list[tuple[Result, bool]]:
+def _scores(split: Split, ours: Verdicts, theirs: Verdicts) -> tuple[Score, dict[str, Score]]:
+    """Score the export and the model on all dev rows, and on each kind of them."""
+    known = {row.lemma for row in split.train}
+    both = [(x.row.lemma in known, a, b) for (x, a), (_, b) in zip(ours, theirs, strict=True)]
+
+    def score(rows: Sequence[tuple[bool, bool, bool]]) -> Score:
+        return Score(len(rows), 100 * fmean(x[1] for x in rows), 100 * fmean(x[2] for x in rows))
+
+    kinds = {RowKind.NEW: [x for x in both if not x[0]], RowKind.KNOWN: [x for x in both if x[0]]}
+    return score(both), {str(kind): score(own) for kind, own in kinds.items() if own}
+
+
+def _verdicts(model: Pipeline, rows: Sequence[Row]) -> Verdicts:
     """Predict each row, and say whether that is right."""
     results = model.results([row._replace(form="") for row in rows], guess=True)
     return [(x, x.prediction.form in row.forms) for x, row in zip(results, rows, strict=True)]

@@ -1,101 +1,142 @@
-"""What `inflector.py` has to know of a model. docs/export.md lists the keys."""
+"""What `inflector.py` and `inflector.js` have to know of a model. The format is theirs alone."""
 
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
 from typing import Any
+from unicodedata import normalize
 
-from onmt_studentforce.data.letter_case import LetterCase
-from onmt_studentforce.data.rows import Row
-from onmt_studentforce.data.tags import listed_tags, part_of_speech, value_of
+import numpy as np
+
+from onmt_studentforce.data.tags import PARTS_OF_SPEECH
 from onmt_studentforce.data.tokens import join_tokens, source_tokens
+from onmt_studentforce.data.variables import COPY
 from onmt_studentforce.data.vocabulary import CONTROLS, Vocabulary
+from onmt_studentforce.model.confidence import ODDS_UNIT
+from onmt_studentforce.model.doubts import Doubt, DoubtKind
+from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS
 from onmt_studentforce.model.pipeline import Pipeline
-from onmt_studentforce.model.shapes import APOSTROPHES, mark_of
+from onmt_studentforce.model.shapes import APOSTROPHES, HYPHENS, mark_of
 from onmt_studentforce.portable.inflector import FORMAT
+from onmt_studentforce.support.limits import MAX_LINE, MAX_TAGS, MAX_WORD
+
+_CHARACTERS = 0x40000  # Beyond these, Unicode has no letters, digits or signs.
+_COMPOSED = 0xD7A4  # The letters that are made of parts end with Korean's syllables.
+_BY_TABLE = "the table has it"
 
 
-def tag_columns(model: Pipeline, vocabulary: Vocabulary) -> dict[str, int]:
-    """Each tag's column in the graph's input."""
-    tokens = {
-        token: i for i, token in enumerate(vocabulary.tokens[vocabulary.alphabet.first_tag :])
-    }
-    named = ((tag, source_tokens("", [tag])[0]) for tag in sorted(model.inventory.tags))
-    return {tag: tokens[token] for tag, token in named if token in tokens}
+def card_of(model: Pipeline) -> dict[str, Any]:
+    """Make the card of a model whose one network is an export's, without the table's words."""
+    vocabulary = Vocabulary(**model.metadata.members[0].symbols)
+    tables = {"words": "", "given": "", "forms": {}}
+    own = _letters(model, vocabulary) | _shapes(model) | _tags(model, vocabulary) | _doubts(model)
+    limits = {"longest": MAX_WORD, "most_tags": MAX_TAGS, "longest_line": MAX_LINE}
+    return {"format": FORMAT, **own, **limits, "plain": _plain(model, own["letters"]), **tables}
 
 
-def card_of(model: Pipeline, vocabulary: Vocabulary, stored: Sequence[Row]) -> dict[str, Any]:
-    """Make the card of an export with this vocabulary. The `stored` rows are given as they are."""
-    columns = tag_columns(model, vocabulary)
-    forms: dict[str, dict[str, str]] = defaultdict(dict)
-    for row in stored:
-        key = ";".join(map(str, sorted(columns[tag] for tag in row.tags if tag in columns)))
-        forms[row.lemma][key] = model.metadata.spelling.write(row.form) or row.written_form
-    words, tags = _words(model, vocabulary), _tags(model, columns)
-    return {"format": FORMAT, **words, **tags, "forms": forms}
+def packed(digests: Iterable[int]) -> str:
+    """Write a set of digests as text."""
+    return b64encode(np.array(sorted({*digests}), "<u4").tobytes()).decode()
 
 
-def _words(model: Pipeline, vocabulary: Vocabulary) -> dict[str, Any]:
-    task, shapes, spelling = model.task, model.metadata.shapes, model.metadata.spelling
+def _letters(model: Pipeline, vocabulary: Vocabulary) -> dict[str, Any]:
+    task, spelling = model.task, model.metadata.spelling
     symbols = [join_tokens([token]) for token in vocabulary.tokens[: vocabulary.alphabet.first_tag]]
     first = CONTROLS if task.copies else vocabulary.alphabet.first_source
-    letters = {symbol: i for i, symbol in enumerate(symbols) if i >= first}
-    text = "".join(letters)
-    if task.letters.decomposed:  # A word is usual if its letters' parts are.
-        text += "".join(
-            c
-            for c in map(chr, range(0xD7A4))
-            if {*unicodedata.normalize("NFD", c)} <= letters.keys()
-        )
-    usual = {c for c in text if shapes.marks is None or mark_of(c) in ("", *shapes.marks)}
-    known = shapes.apostrophes
-    if task.notation.spaced:
-        symbols = list(map(spelling.write, symbols))
+    usual = spelling.phones if task.notation.spaced else spelling.usual
+    if not spelling.decomposed and all(key == text for key, text in usual.items()):
+        usual = {}
     return {
         "symbols": [""] * CONTROLS + symbols[CONTROLS:],
-        "letters": letters,
-        "reads": "NFD" if task.letters.decomposed else "NFC",
-        "writes": "" if task.notation.spaced else "NFD" if spelling.decomposed else "NFC",
+        "letters": {symbol: i for i, symbol in enumerate(symbols) if i >= first},
         "reads_phones": task.notation.spaced_lemmas,
-        "joint": " " * task.notation.spaced,
+        "writes_phones": task.notation.spaced,
         "copies": task.copies,
+        "stem": COPY,
+        "decomposed": task.letters.decomposed,
         "caseless": task.letters.caseless,
         "dotless": task.letters.dotless,
-        "apostrophes": {c: known[0] for c in APOSTROPHES if known and c not in known},
-        "usual": "".join(sorted(usual or letters)),
-        "new_letters": model.metadata.unmeasured,
+        "joints": "".join(c for c in f" \xa0{HYPHENS}" if task.parts(f"a{c}a")[1:]),
+        "spelling": [bool(spelling.decomposed), usual],
     }
 
 
-def _tags(model: Pipeline, columns: dict[str, int]) -> dict[str, Any]:
-    inventory, shapes = model.inventory, model.metadata.shapes
-
-    def numbered(tags: Iterable[str]) -> list[int]:
-        return sorted(columns[tag] for tag in tags if tag in columns)
-
-    implied = inventory.read("").tags
-    names = {value_of(tag): inventory.read(value_of(tag)).tags for tag in columns}
-    short = {name: {*tags} - {*implied} for name, tags in names.items()}
-    sets = {";".join(listed_tags(text)): numbered(tags) for tags, text in inventory.sets.items()}
-    of_cells = {tag for tags in inventory.sets for tag in model.paradigms.cell(tags)}
-    needed = [
-        *inventory.required.values(),
-        {tag for tag in of_cells if not part_of_speech((tag,)) or "." in tag},
-    ]
-    cases = [
-        [i, shapes.cases[pos]]
-        for tag, i in columns.items()
-        if (pos := part_of_speech((tag,))) and pos in shapes.cases
-    ]
-    caseless = [LetterCase.LOWER] if model.task.letters.caseless else []
+def _shapes(model: Pipeline) -> dict[str, Any]:
+    shapes = model.metadata.shapes
     return {
-        "tags": {name: ids[0] for name, tags in short.items() if len(ids := numbered(tags)) == 1}
-        | columns,
-        "width": max(len(columns), 1),
-        "sets": sets or {"": []},
-        "only_sets": bool(inventory.order) or any("'(" in tag for tag in columns),
-        "implied": numbered(implied),
-        "needed": list(map(numbered, needed)),
-        "new_sets": model.metadata.unmeasured if shapes.has_all_cells else 1.0,
-        "cases": [*cases, [None, caseless or shapes.cases.get("", [])]],
+        "cases": shapes.cases,
+        "apostrophes": APOSTROPHES,
+        "own_apostrophes": shapes.apostrophes,
+        "marks": shapes.marks,
+        "rare_marks": shapes.rare_marks,
+        "kinds": {} if shapes.marks is None else _kinds(),
+    }
+
+
+@cache
+def _kinds() -> dict[str, list[int]]:
+    """List where each kind of character starts and ends. JavaScript cannot name a script."""
+    edges, start = defaultdict[str, list[int]](list), 0
+    for kind, run in groupby(map(mark_of.__wrapped__, map(chr, range(_CHARACTERS)))):
+        edges[kind] += start, (start := start + len([*run]))
+    return {kind: own for kind, own in edges.items() if kind}
+
+
+def _plain(model: Pipeline, letters: Iterable[str]) -> str:
+    """Find the characters whose words need no cleaning and raise no doubt, as a short cut."""
+    task, shapes, parts = model.task, model.metadata.shapes, {*letters}
+    if task.notation.spaced_lemmas:
+        return ""
+    own = parts.copy()
+    if task.letters.decomposed:
+        own |= {c for c in map(chr, range(_COMPOSED)) if normalize("NFD", c)[0] in parts}
+    own |= {upper for c in own if len(upper := c.upper()) == 1}
+    scripts = Counter(mark_of(c) for c in sorted(own) if c.isalpha() and mark_of(c))
+    others = [script for script, _ in scripts.most_common()[1:]]
+    return "".join(
+        c
+        for c in sorted(own)
+        if c.isprintable() and c != " " and (c in shapes.apostrophes or c not in APOSTROPHES)
+        if mark_of(c) not in others and not model.screen.of_shape(c)
+        if task.copies or model.tokens >= {*task.symbols(c)}
+    )
+
+
+def _tags(model: Pipeline, vocabulary: Vocabulary) -> dict[str, Any]:
+    inventory, tokens = model.inventory, vocabulary.tokens[vocabulary.alphabet.first_tag :]
+    named = ((tag, source_tokens("", [tag])[0]) for tag in sorted(inventory.tags))
+    cells = {model.paradigms.cell(tags) for tags in inventory.sets}
+    return {
+        "columns": {tag: tokens.index(token) for tag, token in named if token in tokens},
+        "width": max(len(tokens), 1),
+        "sets": [*inventory.sets],
+        "cells": sorted(cells),
+        "has_all_cells": model.metadata.shapes.has_all_cells,
+        "features": inventory._features,
+        "by_value": {value: sorted(tags) for value, tags in sorted(inventory._by_value.items())},
+        "implied": inventory._only_cell,
+        "required": [[name, sorted(values)] for name, values in inventory.required.items()],
+        "order": inventory.order,
+        "precedes": sorted(inventory.precedes),
+        "parts_of_speech": sorted(PARTS_OF_SPEECH),
+        "word_tags": model.metadata.word_tags,
+    }
+
+
+def _doubts(model: Pipeline) -> dict[str, Any]:
+    weights = model.metadata.features["confidence"]
+
+    def scaling(trait: str) -> list[float]:
+        return [weights.get(f"{trait} × odds", 0) / ODDS_UNIT, weights.get(trait, 0)]
+
+    return {
+        "doubts": {
+            kind.name: [Doubt(kind, "{0}").sentence(), [effect.name for effect in kind.effects]]
+            for kind in DoubtKind
+        },
+        "reasons": [BY_NETWORKS, _BY_TABLE],
+        "unmeasured": model.metadata.unmeasured,
+        "calibration": {x: scaling(f"from lemma, {x}") for x in ("known word", "guess")},
     }

@@ -12,6 +12,7 @@ from onmt_studentforce.config.settings import TrainingSettings
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.variables import COPY, fold_copy
 from onmt_studentforce.ensemble.job import Job
 from onmt_studentforce.ensemble.plan import VALIDATIONS, network_options
 from onmt_studentforce.model.pipeline import Context, Pipeline
@@ -74,7 +75,10 @@ class Distillation:
         """Plan the export's training. It starts from the model's `edit` network, if it has one."""
         learned = [answer.row for answer in answers[round(KEPT_BACK * len(answers)) :]]
         repeats = min(max(len(learned) // len(self.rows) // 3, 1), 3)
-        corpus = Corpus.of(self.model.task.pairs([*self.rows] * repeats + learned))
+        rows = [*self.rows] * repeats + learned
+        if any(COPY in member.symbols["target"] for member in self.model.metadata.members):
+            rows = [row._replace(form=fold_copy(row.lemma, row.form)) for row in rows]
+        corpus = Corpus.of(self.model.task.pairs(rows))
         start = next(filter(_can_be_exported, self.model.metadata.members), None)
         settings = self._settings(len(corpus.examples), start)
         job = Job(name, name, False, settings, corpus, [], folder)

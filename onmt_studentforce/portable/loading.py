@@ -1,72 +1,95 @@
-"""An export as a `Pipeline` of the package, which runs without torch."""
+"""An export as a `Pipeline` of the package, whose answers are those of `inflector.py`."""
 
-import math
+import json
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any, NoReturn
+from unicodedata import normalize
 
-import numpy as np
-
-from onmt_studentforce.data.vocabulary import Example, Vocabulary
-from onmt_studentforce.model.pipeline import Pipeline
-from onmt_studentforce.model.pooling import Candidate, Ensemble, SearchSettings, Tokens
+from onmt_studentforce.data.rows import RemarkKind, Row
+from onmt_studentforce.model.confidence import RowKind
+from onmt_studentforce.model.doubts import Doubt, DoubtKind
+from onmt_studentforce.model.pipeline import NO_CONTEXT, Context, Pipeline
+from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.model.storage.folder import metadata_from
+from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.portable import inflector as standalone
+from onmt_studentforce.portable.card import card_of, packed
 from onmt_studentforce.support.errors import InputError
 
-MODEL, PROGRAM = "model.onnx", "inflector.py"
+MODEL, PROGRAMS = "model.onnx", ("inflector.py", "inflector.js", "inflector.d.ts")
+_KINDS = {standalone.NEW: RowKind.NEW, standalone.KNOWN: RowKind.KNOWN, standalone.GIVEN: None}
 
 
-class Graph(NamedTuple):
-    """An export's session as a `Proposer`. It has one candidate, scored by its confidence."""
+class Exported(Pipeline):
+    """A model that has one form for each row, from an export's graph and card."""
 
-    session: Any
-    vocabulary: Vocabulary
+    def __init__(
+        self, metadata: Metadata, session: Any, card: dict[str, Any] | None = None
+    ) -> None:
+        """Without a `card`, it knows none of the table's words."""
+        super().__init__(metadata, _no_networks)
+        card = card or card_of(self)
+        self.runner = standalone.Runner(
+            session, self._upgraded(card) if card["format"] < 2 else card
+        )
 
-    def run(self, sources: Sequence[Tokens]) -> tuple[list[tuple[str, ...]], list[np.ndarray]]:
-        """The forms, and the graph's other outputs."""
-        alphabet, examples = self.vocabulary.alphabet, [*map(self.vocabulary.encode, sources)]
-        parts = list(map(alphabet.parts, examples))
-        words = np.zeros((len(parts), max(1, *(len(word) for word, _ in parts))), np.int32)
-        tags = np.zeros((len(parts), max(alphabet.size - alphabet.first_tag, 1)), np.float32)
-        for i, (word, own) in enumerate(parts):
-            words[i, : len(word)] = word
-            tags[i, [tag - alphabet.first_tag for tag in own]] = 1
-        words[words >= alphabet.size] *= -1
-        forms, *rest = self.session.run(None, {"word": words, "tags": tags})
-        return list(map(self._tokens, np.abs(forms).tolist(), examples)), rest
+    def results(
+        self,
+        rows: Sequence[Row],
+        n_best: int = 1,
+        guess: bool = False,
+        context: Context = NO_CONTEXT,
+    ) -> list[Result]:
+        """See `Pipeline.results`."""
+        self.rankings([], n_best)  # It refuses a number that no model takes.
+        answers = self.runner.answers([(row.lemma, row.written_tags) for row in rows], guess)
+        results, reasons = [], self.runner.card["reasons"]
+        for row, (form, chance, found, status) in zip(rows, answers, strict=True):
+            if row.remarks and (fault := row.remark(RemarkKind.FAULT)):
+                form, chance, found = "", 0.0, ((DoubtKind.BAD_ROW.name, fault.subject),)
+            elif not row.lemma and row.lacks_lemma:
+                found = ((DoubtKind.NO_LEMMA.name, ""),)
+            doubts, sentences, unseen = tuple[Doubt, ...](), tuple[str, ...](), tuple[str, ...]()
+            if found:
+                doubts = tuple(Doubt(DoubtKind[kind], subject) for kind, subject in found)
+                sentences = tuple(doubt.sentence() for doubt in doubts)
+                unseen = self.inventory.read(row.written_tags).unseen
+            form, reason = (
+                context.spelling.write(form),
+                form and reasons[status == standalone.GIVEN],
+            )
+            own = Prediction(
+                row.lemma, form, row.written_tags, chance, (), unseen, sentences, reason
+            )
+            results.append(Result(row, own, doubts, _KINDS[status]))
+        return results
 
-    def _tokens(self, steps: list[int], example: Example) -> tuple[str, ...]:
-        return self.vocabulary.decode([*filter(None, steps)], example)
-
-    def propose(
-        self, sources: Sequence[Tokens], settings: SearchSettings, limits: Sequence[int] | None
-    ) -> list[list[Candidate]]:
-        """See `Proposer.propose`."""
-        forms, (chances, *_) = self.run(sources)
-        scores = map(math.log, chances.clip(1e-9).tolist())
-        return [[Candidate(form, score)] for form, score in zip(forms, scores, strict=True)]
-
-    def score(
-        self, pairs: Sequence[tuple[Tokens, Tokens]], average_probabilities: bool
-    ) -> list[float]:
-        """The graph only searches."""
-        raise InputError("an export cannot score a given form: use the model that it came from")
-
-    def running(self) -> AbstractContextManager[None]:
-        """See `Proposer.running`."""
-        return nullcontext()
+    def _upgraded(self, old: dict[str, Any]) -> dict[str, Any]:
+        """Make today's card of one of format 1, which knew only the words of its stored forms."""
+        card = card_of(self)
+        tags = {str(column): tag for tag, column in card["columns"].items()}
+        for lemma, own in old["forms"].items():
+            keys = (";".join(sorted(tags[x] for x in key.split(";") if x)) for key in own)
+            forms = ([normalize("NFC", form), 1.0] for form in own.values())
+            card["forms"][lemma] = dict(zip(keys, forms, strict=True))
+        return card | {"words": packed(map(standalone.word_digest, old["forms"]))}
 
 
-def open_export(content: bytes, name: str) -> Pipeline:
+def _no_networks(*_: object) -> NoReturn:
+    raise InputError("an export cannot score a given form: use the model that it came from")
+
+
+def open_export(content: bytes, name: str) -> Exported:
     """Load the model in the content of a `model.onnx`."""
     try:
-        session = standalone.Inflector(content).session
-        text = session.get_modelmeta().custom_metadata_map["studentforce"]
+        session = standalone.open_session(content)
+        notes = session.get_modelmeta().custom_metadata_map
+        card, text = json.loads(notes["inflector"]), notes["studentforce"]
+        has_checksum = "checksum" in notes or card["format"] > 1
+        if has_checksum and content[-8:] != standalone.checksum(content[:-8]):
+            raise ValueError("its checksum is wrong")
     except Exception as error:  # ONNX Runtime's errors have no class in common.
-        raise InputError(
-            f"{name} is damaged, or is no export that this release reads: {error}"
-        ) from None
-    metadata = metadata_from(text, name)
-    graph = Graph(session, Vocabulary(**metadata.members[0].symbols))
-    return Pipeline(metadata, lambda members, power: Ensemble([graph], [1.0]))
+        raise InputError(f"{name} is damaged, or is no export: {error}") from None
+    if card["format"] > standalone.FORMAT:
+        raise InputError(f"{name} is from a later release: upgrade onmt-studentforce")
+    return Exported(metadata_from(text, name), session, card)

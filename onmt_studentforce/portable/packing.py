@@ -4,27 +4,26 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
-from unicodedata import normalize
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.model.confidence import ODDS_UNIT, platt, verdicts
-from onmt_studentforce.model.lexicon import entries_of
+from onmt_studentforce.model.confidence import ODDS_UNIT, RowKind, confidences, platt, verdicts
+from onmt_studentforce.model.lexicon import Lexicon, Status, entries_of
 from onmt_studentforce.model.loglinear import Example, fit
 from onmt_studentforce.model.pipeline import Pipeline
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import metadata_values
-from onmt_studentforce.model.storage.metadata import Member, Metadata
+from onmt_studentforce.model.storage.metadata import Member
 from onmt_studentforce.nn.edit import EditTransducer
 from onmt_studentforce.nn.stored import restore
 from onmt_studentforce.portable import inflector as standalone
-from onmt_studentforce.portable.card import card_of
+from onmt_studentforce.portable.card import packed
 from onmt_studentforce.portable.distillation import KEPT_BACK, Answer
 from onmt_studentforce.portable.graph import build_graph
-from onmt_studentforce.portable.loading import MODEL, Graph, open_export
+from onmt_studentforce.portable.loading import Exported
 from onmt_studentforce.support.iterate import chunks
 
 BATCH = 256
@@ -46,67 +45,90 @@ class Distilled:
     def __init__(
         self, model: Pipeline, member: Member, weights: bytes, answers: Sequence[Answer]
     ) -> None:
-        self._model, self._member = model, member
-        network = cast(EditTransducer, restore(member, weights))
-        self._vocabulary, task = network.vocabulary, model.task
-        pairs = task.pairs(answer.row for answer in answers)
-        growth = max([10, *(len(p.target) - len(p.source) + len(p.tags) for p in pairs)])
-        session = onnxruntime.InferenceSession(build_graph(network, growth).SerializeToString())
-        kept_back = answers[: round(KEPT_BACK * len(answers))]
-        evidence, right = [np.zeros((0, network.settings.hidden + 1))], []
-        for chunk in chunks([a for a in kept_back if a.confidence >= 0], BATCH):
-            sources = [task.source(*answer.row.key) for answer in chunk]
-            forms, (_, own) = Graph(session, self._vocabulary).run(sources)
-            evidence.append(own)
-            for form, (row, chance) in zip(map(task.form, forms), chunk, strict=True):
-                right.append(chance if form == row.form else SECOND_BEST * (1 - chance))
-        self._head = _fit(np.concatenate(evidence), np.array(right))
-        self._build = partial(build_graph, network, growth)
-
-    def calibrate(self, judged: Sequence[tuple[float, bool]]) -> None:
-        """Scale the confidence, as real rows' confidences and rightness show that it should be."""
-        examples = verdicts((chance, {"any": 1}, is_right) for chance, is_right in judged)
-        offset, slope = fit(examples, platt("any", 1, 0), precision=3).values()
-        self._head = slope / ODDS_UNIT * self._head
-        self._head[-1] += offset
-
-    def pack(self, rows: Sequence[Row]) -> Packed:
-        """Make the export, holding those of the table's `rows` that it would get wrong."""
-        content = self._content([])
-        alone = standalone.Inflector(content).predict((r.lemma, r.written_tags) for r in rows)
-        loaded = open_export(content, MODEL).results([r._replace(form="") for r in rows])
-        stored = [
-            row
-            for row, (form, _), result in zip(rows, alone, loaded, strict=True)
-            if row.absent or not normalize("NFC", form) == result.prediction.form == row.form
-        ]
-        return Packed(self._content(stored), stored)
-
-    def _content(self, stored: Sequence[Row]) -> bytes:
-        notes = {
-            "inflector": card_of(self._model, self._vocabulary, stored),
-            "studentforce": metadata_values(self._metadata(stored)),
+        guesses = {
+            k: x for k, x in model.metadata.features["confidence"].items() if "lemma, guess" in k
         }
-        texts = {
-            k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in notes.items()
-        }
-        onnx.helper.set_model_props(graph := self._build(self._head), texts)
-        return graph.SerializeToString()
-
-    def _metadata(self, stored: Sequence[Row]) -> Metadata:
-        """Describe the model without its networks and its words. The graph's confidence stands."""
-        old = self._model.metadata
-        guesses = {k: x for k, x in old.features["confidence"].items() if "lemma, guess" in k}
-        return replace(
-            old,
-            members=[self._member],
+        self._confidence = platt("from lemma", 1, 0) | guesses  # The graph's own stands.
+        self._metadata = replace(
+            model.metadata,
+            members=[member],
             graphones=None,
-            features={"confidence": platt("from lemma", 1, 0) | guesses},
+            features={"confidence": self._confidence},
             dev={},
             changes=None,
-            lexicon=entries_of([row._replace(variants=(), entry=0) for row in stored]),
+            lexicon={},
             digests=None,
         )
+        network = cast(EditTransducer, restore(member, weights))
+        pairs = model.task.pairs(answer.row for answer in answers)
+        growth = max([10, *(len(p.target) - len(p.source) + len(p.tags) for p in pairs)])
+        self._build = partial(build_graph, network, growth)
+        runner = self._exported(self._build()).runner
+        kept_back, columns = answers[: round(KEPT_BACK * len(answers))], runner.card["columns"]
+        evidence, right = [np.zeros((0, network.settings.hidden + 1))], []
+        for chunk in chunks([a for a in kept_back if a.confidence >= 0], BATCH):
+            queries = [(x.lemma, [columns[t] for t in x.tags if t in columns]) for x, _ in chunk]
+            forms, (own,) = runner.run(queries, ["evidence"])
+            evidence.append(own)
+            for form, (row, chance) in zip(forms, chunk, strict=True):
+                right.append(chance if form == row.form else SECOND_BEST * (1 - chance))
+        self._head = _fit(np.concatenate(evidence), np.array(right))
+
+    def _exported(self, graph: onnx.ModelProto) -> Exported:
+        return Exported(self._metadata, standalone.open_session(graph.SerializeToString()))
+
+    def calibrate(self, judged: Sequence[tuple[Result, bool]]) -> None:
+        """Scale the confidence as real rows show it should be, for new words and known ones apart.
+
+        The graph's own confidence is that of a new word.
+        """
+
+        def scaling(kind: RowKind, before: dict[str, float]) -> dict[str, float]:
+            own = ((x.prediction, y) for x, y in judged if x.kind is kind and not x.doubts)
+            examples = verdicts(
+                (confidences([x.confidence], {"any": 1}, before)[0], {"any": 1}, is_right)
+                for x, is_right in own
+            )
+            return dict(fit(examples, platt("any", 1, 0), precision=3))
+
+        offset, slope = (of_new := scaling(RowKind.NEW, platt("any", 1, 0))).values()
+        self._head = slope / ODDS_UNIT * self._head
+        self._head[-1] += offset
+        offset, slope = scaling(RowKind.KNOWN, of_new).values()
+        self._confidence |= platt("from lemma, known word", slope / ODDS_UNIT - 1, offset)
+
+    def pack(self, rows: Sequence[Row]) -> Packed:
+        """Make the export of a table's `rows`.
+
+        A form that the network finds is marked as given by a digest, and any other is stored.
+        """
+        model = self._exported(graph := self._build(self._head))
+        card, lexicon = model.runner.card, Lexicon(entries_of(rows), model.paradigms)
+        card["words"] = packed(standalone.word_digest(row.lemma) for row in lexicon.rows())
+        cells = {row.key: row for row in (*lexicon.rows(Status.ABSENT), *lexicon.rows())}.values()
+        runner = standalone.Runner(model.runner.session, card)
+        found = runner.answers([(row.lemma, row.written_tags) for row in cells], guess=True)
+        given, stored = [], []
+        for row, (form, *_) in zip(cells, found, strict=True):
+            best, key = next(iter((lexicon.look_up(row) or {}).items())), ";".join(row.tags)
+            if best == (form, 1):
+                given.append(standalone.cell_digest(row.lemma, key))
+            else:
+                card["forms"].setdefault(row.lemma, {})[key] = best
+                stored.append(row._replace(form=best[0]))
+        notes = {"inflector": card | {"given": packed(given)}}
+        return Packed(
+            _sealed(graph, notes | {"studentforce": metadata_values(self._metadata)}), stored
+        )
+
+
+def _sealed(graph: onnx.ModelProto, notes: dict[str, Any]) -> bytes:
+    """Serialize a graph with its metadata. The last entry, and the file's end, is its checksum."""
+    texts = {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in notes.items()}
+    onnx.helper.set_model_props(graph, texts)
+    last = onnx.ModelProto(metadata_props=[{"key": "checksum", "value": "0" * 8}])
+    content = (graph.SerializeToString() + last.SerializeToString())[:-8]  # Messages merge so.
+    return content + standalone.checksum(content)
 
 
 def _fit(evidence: np.ndarray, right: np.ndarray) -> np.ndarray:

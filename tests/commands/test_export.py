@@ -1,7 +1,7 @@
-"""`export`, and the three ways to run what it writes."""
+"""`export`. test_runners.py has the three ways to run what it writes."""
 
 import json
-import shutil
+import math
 import subprocess
 import sys
 from random import Random
@@ -11,10 +11,11 @@ import onnx
 import onnxruntime
 import pytest
 import torch
-from toy import BIN, CASES, FIXTURES, ROOT, shorten, toy_rows, write_table
+from exporting import Graph
+from toy import BIN, CASES, FIXTURES, shorten, toy_rows, write_table
 
 from onmt_studentforce import InputError, export, fill, load, train
-from onmt_studentforce.commands.export import _trial
+from onmt_studentforce.commands.export import _trial, _with_new_words
 from onmt_studentforce.config.settings import ModelSettings, TrainingSettings
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.rows import Notation, Row
@@ -24,14 +25,12 @@ from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.portable import distillation
 from onmt_studentforce.portable.graph import build_graph
 from onmt_studentforce.portable.inflector import Inflector
-from onmt_studentforce.portable.loading import Graph
 from onmt_studentforce.portable.questions import Questioner
 from onmt_studentforce.tables.table import read_table
 from onmt_studentforce.training import fit
 
 ROWS = [*toy_rows(150), ("kamo", "sip", "V;PST"), ("tupa", "-", "N;PL")]
 NEW = [row for row in toy_rows(250)[150:] if row[0] != "kamo"]
-JAVASCRIPT = ROOT / "examples/javascript"
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +71,16 @@ def test_the_graph_takes_the_steps_of_the_network(shape):
     sources = [Inflection().source(*word) for word in words]
     graph = build_graph(network, growth=10)
     session = onnxruntime.InferenceSession(graph.SerializeToString())
-    forms, (chances, _) = Graph(session, vocabulary).run(sources)
+    forms, scores = zip(*(x for (x,) in Graph(session, vocabulary).propose(sources)), strict=True)
     ended = [i for i, form in enumerate(forms) if form]
     assert len({forms[i] for i in ended}) > 15
     for i in ended:
         form, chance = plain_search(network, vocabulary.encode(sources[i]))
-        assert (forms[i], chances[i]) == (form, pytest.approx(chance, abs=1e-3))
+        assert (forms[i], math.exp(scores[i])) == (form, pytest.approx(chance, abs=1e-3))
+    hurried = build_graph(network, growth=-5).SerializeToString()  # Short words run out of steps.
+    propose = Graph(onnxruntime.InferenceSession(hurried), vocabulary).propose
+    together = [x.tokens for (x,) in propose(sources)]
+    assert together == [propose([source])[0][0].tokens for source in sources] != [*forms]
 
 
 def test_an_export_is_scored_on_a_trial_and_keeps_the_table(exported):
@@ -86,9 +89,9 @@ def test_an_export_is_scored_on_a_trial_and_keeps_the_table(exported):
     assert "kamo" in str(exported) or len(exported.stored) > 5
     onnx.checker.check_model(graph := onnx.load(exported.path))
     assert [opset.domain for opset in graph.opset_import] == [""]
-    pairs, forms = [(lemma, tags) for lemma, _, tags in ROWS], [form for _, form, _ in ROWS]
-    assert [p.form for p in Inflector(exported.path).predict(pairs)] == forms
-    assert [p.form for p in load(exported.path.parent).predict(pairs)] == forms
+    pairs, forms = [(lemma, tags) for lemma, _, tags in ROWS], [(form, 1) for _, form, _ in ROWS]
+    assert Inflector(exported.path).predict(pairs) == forms
+    assert [(p.form, p.confidence) for p in load(exported.path.parent).predict(pairs)] == forms
     spelled = {
         lemma for lemma, *_ in ROWS if f'"{lemma}":{{'.encode() in exported.path.read_bytes()
     }
@@ -123,7 +126,10 @@ def test_the_filter_needs_only_the_runtime_and_answers_line_by_line(exported):
         for line, form in ("kami\tV;PST\r", "kamita"), ("", ""), ("kami\tV;NEW", ""):
             print(line, file=process.stdin)
             assert process.stdout.readline().split("\t")[0] == form
-        assert process.communicate() == ("", "line 3: training never saw the tag NEW\n")
+        assert process.communicate() == (
+            "",
+            "line 3: training never saw the tag NEW (the nearest is N)\n",
+        )
 
 
 def test_predict_takes_an_export_without_torch_and_streams(exported):
@@ -144,15 +150,6 @@ def test_a_piped_table_with_a_header_is_read_whole(model):
     assert done.stdout.count("kamita") == 20_000 and done.stdout.count("lemma") == 1
 
 
-@pytest.mark.skipif(not (JAVASCRIPT / "node_modules").is_dir(), reason="npm has not installed it")
-def test_the_javascript_example_agrees(exported):
-    for pair in ("kazi", "V;FUT"), ("kamo", "V;PST"), ("kami", "V;NEW"):
-        command = [shutil.which("node"), JAVASCRIPT / "main.js", exported.path, *pair]
-        form, confidence = subprocess.check_output(command, text=True).split("\t")
-        (expected,) = Inflector(exported.path).predict([pair])
-        assert (form, float(confidence)) == (expected.form, pytest.approx(expected[1], abs=2e-3))
-
-
 def test_a_lexicon_is_exported_from_a_model_of_another_kind(tmp_path, monkeypatch, cli):
     monkeypatch.setattr(distillation, "QUESTIONS", 1000)
     shorten(monkeypatch, 200)
@@ -166,7 +163,7 @@ def test_a_lexicon_is_exported_from_a_model_of_another_kind(tmp_path, monkeypatc
     status, printed, log = cli(*arguments)
     assert (status, printed) == (0, "") and "On 30 rows that neither learned, the" in log
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
-        "inflector.py",
+        *("inflector.d.ts", "inflector.js", "inflector.py"),
         "model.onnx",
     ]
     found = Inflector(tmp_path / "out/model.onnx").predict([("Kami", ""), ("kazi", "")])
@@ -181,14 +178,36 @@ def test_a_trial_is_trained_like_its_model_and_named_as_another(exported, model)
     assert str(exported).startswith("A trial model, trained like yours")
 
 
+def test_a_sheet_of_few_words_is_scored_on_new_ones_too():
+    usual = hold_out(rows := read_table(CASES / "sheet.csv").filled(), "")
+    train, dev = _with_new_words(usual)
+    assert {row.lemma for row in usual.split.dev} <= {row.lemma for row in usual.split.train}
+    assert len({row.lemma for row in dev} - {row.lemma for row in train}) == 4
+    assert sorted(row.key for row in train + dev) == sorted(row.key for row in rows)
+
+
 def test_a_sheet_in_nfd_has_one_class_and_no_stored_form(tmp_path, monkeypatch):
     monkeypatch.setattr(distillation, "QUESTIONS", 1000)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
     shorten(monkeypatch, 150)
     sheet, folder = CASES / "decomposed.csv", tmp_path / "model"
     assert len(fill(sheet, keep=folder, classes=tmp_path / "c.csv", effort="quick").classes) == 1
-    dev = [("verb", "prs"), ("tumíi", "tumáanu")]
-    assert export(folder, sheet, tmp_path / "out", dev=dev).stored == []
+    done = export(folder, sheet, tmp_path / "out", dev=[("verb", "prs"), ("tumíi", "tumáanu")])
+    assert done.stored == [] and [*done.scores] == ["new lemmas"]
+
+
+def test_new_words_are_scored_apart_from_new_cells(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(distillation, "QUESTIONS", 500)
+    shorten(monkeypatch, 100)
+    cells = [(w, w + "ko", "V;FUT") for w, _, tags in ROWS[:40] if tags == "N;PL" and w[4:]]
+    new = [row for row in NEW if row[0][4:]]
+    done = export(model, ROWS, tmp_path, dev=cells + new, jobs=1)
+    assert done.scores["new cells of known lemmas"] == (len(cells), 0, 0)
+    assert done.scores["new lemmas"].rows == len(new) and done.scores["new lemmas"].accuracy > 70
+    assert f"new cells of known lemmas ({len(cells)} rows): the export 0.0%" in str(done)
+    found = (Inflector(done.path).predict((w, t) for w, _, t in rows) for rows in (cells, new))
+    known, unknown = (np.mean([p.confidence for p in each]) for each in found)
+    assert known < 0.5 < unknown
 
 
 def test_what_cannot_be_exported_or_loaded(model, exported, tmp_path):
@@ -218,11 +237,11 @@ def test_questions_have_new_words_and_new_sets_of_known_tags():
     assert len({row.lemma for row in asked}) > 30
 
 
-def test_an_export_of_format_1_still_opens():
-    """Never change this fixture."""
-    expected = json.loads((FIXTURES / "export-1/predictions.json").read_text(encoding="utf-8"))
-    pairs = [tuple(row[:2]) for row in expected]
-    for model in load(FIXTURES / "export-1"), Inflector(FIXTURES / "export-1/model.onnx"):
-        assert [[p.form, p.confidence] for p in model.predict(pairs)] == [
-            [form, pytest.approx(confidence, abs=1e-3)] for *_, form, confidence in expected
-        ]
+@pytest.mark.parametrize("name", ["export-1", "export-1-of-model-6", "export-2"])
+def test_an_export_of_each_format_still_opens(name):
+    """Never change these fixtures."""
+    expected = json.loads((FIXTURES / name / "predictions.json").read_text(encoding="utf-8"))
+    found = load(FIXTURES / name).predict([tuple(row[:2]) for row in expected])
+    assert [[p.form, p.confidence] for p in found] == [
+        [form, pytest.approx(confidence, abs=1e-3)] for *_, form, confidence in expected
+    ]

@@ -1,0 +1,22 @@
+// The types of inflector.js. Written by `studentforce export`, of onmt-studentforce (MIT licence).
+
+export interface Prediction {
+  /** The likeliest form. It is empty if one of the `doubts` stands in the way. */
+  form: string;
+  /** The chance, from 0 to 1, that the form is right. */
+  confidence: number;
+  /** A sentence for each reason to distrust the form, or to give none. */
+  doubts: string[];
+  /** What the form follows. */
+  reason: string;
+}
+
+/** Predicts one form. With `guess`, even if training never saw a tag or a letter. */
+export type Inflect = (
+  word: string,
+  tags?: string,
+  options?: { guess?: boolean },
+) => Promise<Prediction>;
+
+/** Loads the content of a `model.onnx`, and fails if that is damaged. */
+export function load(model: Uint8Array | ArrayBuffer): Promise<Inflect>;
