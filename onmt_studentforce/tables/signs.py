@@ -53,7 +53,7 @@ def with_endings(cell: str, lemma: str) -> str:
     if (
         not any(map(str.isalpha, first))
         or len(first) > 3
-        and Indel.normalized_similarity(first, stem) > 0.7
+        and Indel.normalized_similarity(first.lower(), stem.lower()) > 0.7
     ):
         return ""
     return _ENDING.sub(lambda match: match[1] + stem, cell)

@@ -301,7 +301,7 @@ class TableStream:
         is_letter = "-" in (self._options.letters or "") and not self._adds_endings
         if (
             is_letter
-            or not slot.tags
+            or slot.form[1:2] == " "
             or not (form := with_endings(clean(slot.form), clean(slot.lemma)))
         ):
             return slot

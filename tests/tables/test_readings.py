@@ -96,6 +96,22 @@ def test_a_header_in_other_words_is_no_row(tmp_path):
     assert [row[:2] for row in table.rows] == [row[:2] for row in rows]
 
 
+@pytest.mark.parametrize(
+    "header", [("Form 1", "Form 2", "Form 3"), ("1. Form", "2. Form", "3. Form")]
+)
+def test_numbered_headings_are_no_word(tmp_path, header):
+    assert (
+        roles(write_table(tmp_path / "t", [header, *(x[:3] for x in STRONG)])) == "lemma,cell,cell"
+    )
+
+
+def test_a_word_may_have_several_rows_of_a_sheet(tmp_path):
+    tenses = ("ahora", "o", "as"), ("ayer", "é", "aste")
+    rows = [(x[0], name, x[0][:-2] + a, x[0][:-2] + b) for x in STRONG for name, a, b in tenses]
+    path = write_table(tmp_path / "t", [("verbo", "tiempo", "yo", "tú"), *rows])
+    assert roles(path) == "lemma,feature,cell,cell"
+
+
 def test_a_header_of_three_rows(tmp_path):
     header = [["", "past", "", "", "", "now", "", "", ""], ["", *["sg", "", "pl", ""] * 2]]
     header.append(["verb", *["a", "b"] * 4])
@@ -142,6 +158,11 @@ def test_an_ending_is_named_and_not_learned_unless_it_is_added():
     assert [row.form for row in added.rows[:2]] == ["kata", "kataan"] and not added.remarks
     again = read_table([("noun", "obl", "pl"), ("gos-", "-a/-i", "")], added.guide(ReadOptions()))
     assert again.rows[0].forms == ("gosa", "gosi")
+
+
+def test_a_list_of_pairs_may_have_endings():
+    rows = [("Hund", "-e"), ("Katze", "-n"), ("Haus", "Häuser")]
+    assert [row.form for row in read_table(rows).rows] == ["", "", "Häuser"]
 
 
 def test_a_form_may_begin_with_a_hyphen():

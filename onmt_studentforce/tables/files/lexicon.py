@@ -97,7 +97,7 @@ def find_lexicon(head: Sequence[str], fewest: int) -> Lexicon | None:
     """
     lines = [entry for entry in map(_parse, head) if entry.word]
     colons = [bool(re.match(r"[^:：]*\w ?[:：]", f"{x.word} {x.phones[:1]}")) for x in lines]
-    if colon := sum(colons) > max(0.8 * sum(bool(entry.phones) for entry in lines), 1):
+    if colon := sum(colons) > max(0.6 * sum(bool(entry.phones) for entry in lines), 1):
         lines = [entry for line in head if (entry := _parse(line, colon=True)).word]
     entries = [entry for entry in lines if entry.phones]
     if not entries or len(entries) < min(len(lines) / 2, fewest):

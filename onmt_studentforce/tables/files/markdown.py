@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.tables.cells import Record, Styled
 
-_RULE = re.compile(r"(?=.*\|)\s*\|?(\s*:?-+:?\s*\|)*\s*:?-+:?\s*\|?\s*")
+_RULE = re.compile(r"(?=.*\|)\s*\|?(\s*:?-+:?\s*[|+])*\s*:?-+:?\s*\|?\s*")
 _BAR = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(\*{1,3}|_{1,3}|`)([^*`]+)\1")
 
@@ -17,8 +17,10 @@ class Rule(str):
 
 
 def has_table(lines: Sequence[str]) -> bool:
-    """Whether these lines have a header with its rule, in which a dash is no cell of a table."""
-    return any("|" in a and "--" in b and _RULE.fullmatch(b) for a, b in pairwise(lines))
+    """Whether these lines have a header with its rule, as against a row of cells with no form."""
+    return any(
+        "|" in a and ("--" in b or b[:1] == "|") and _RULE.fullmatch(b) for a, b in pairwise(lines)
+    )
 
 
 def records(lines: Iterable[str], name: str) -> Iterator[Record]:
@@ -62,7 +64,7 @@ def as_line(cells: Sequence[str]) -> str:
 
 def rule(line: str, width: int) -> str:
     """A rule, made as wide as the header above it."""
-    own = _cells(line)
+    own = _cells(line.replace("+", "|"))
     if len(own) >= width:
         return line
     return as_line([*own, *["---"] * (width - len(own))]) + line[len(line.rstrip("\r\n")) :]

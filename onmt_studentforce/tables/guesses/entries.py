@@ -16,7 +16,7 @@ _KINDS: dict[str, type[Ours]] = {
 }
 _WORDS = {kind: word for word, kind in _KINDS.items()}
 # The brackets that end an entry. They say so if its line had the form more than once.
-STATE = rf"\((?:(\d+) ?%(?:, (accepted))?|({'|'.join(_KINDS)}))(?:, 1 of (\d+))?\)"
+STATE = rf"\((?:(\d+)\s?%(?:,\s(accepted))?|({'|'.join(_KINDS)}))(?:,\s1\sof\s(\d+))?\)"
 _ENTRY = re.compile(rf"(.+?): (.+) {STATE}")
 _END = re.compile(rf"{STATE}[;,\s]*|;\s+|\n")
 
@@ -51,7 +51,7 @@ def read_entries(cell: str) -> tuple[list[Entry], list[str]]:
     """A cell's entries, and any other text in it but for the column's heading."""
     entries, rest, start = [], [], 0
     for end in [*(match.end() for match in _END.finditer(cell)), len(cell)]:
-        piece, start = clean(cell[start:end]).rstrip(";, ").lstrip(";, "), end
+        piece, start = " ".join(clean(cell[start:end]).split()).strip(";, "), end
         if match := _ENTRY.fullmatch(piece):
             label, form, percent, accepted, word, equal = match.groups()
             kind = _KINDS[accepted or word or "guess"]

@@ -126,7 +126,7 @@ def _may_be_tags(base: Candidate, column: int) -> bool:
     """Under a header, a column of single tags is a feature. A gloss may be a translation."""
     names, sample = base.names[column], base.sample
     if names[Role.TAGS]:
-        return not names[Role.UNUSED] or column in sample.closed
+        return not names[Role.UNUSED] or sample.few(base.lemma, column) or sample.has_sets(column)
     is_whole = not base.header or not names and sample.has_sets(column)
     return sample.kinds[column] is Kind.TAGS and is_whole
 
@@ -147,7 +147,8 @@ def _wide(base: Candidate, rows: list[list[str]], options: ReadOptions) -> Itera
     related = given or [i for i, fit in base.sample.fits(lemma).items() if fit > RELATED]
     own = [cell for i in related if (cell := rows[-1][i])]
     is_named = given or base.names[lemma][Role.LEMMA] or looks_like_tags(rows[-1][lemma])
-    if not is_named and alike([rows[-1][lemma]] * len(own), own):
+    is_alike = not is_named and alike([rows[-1][lemma]] * len(own), own)
+    if is_alike and base.sample.as_row(Record(0, rows[-1])) >= 0:
         return  # The row is a word's own.
     if rows[1:] and not _are_one_header(rows, lemma, related):
         return
@@ -175,6 +176,7 @@ def _cell_points(base: Candidate, related: list[int], options: ReadOptions) -> d
     """For each column that may hold a cell's forms, the points by which it does."""
     sample, lemma, headings, points = base.sample, base.lemma, base.headings, {}
     words = options.known_tags.union(*(parse_tags(headings[i]) for i in related))
+    has_others = not all(is_language(headings[i]) for i in related)
     for i, fit in sample.fits(lemma).items():
         tags, names, kind = {*parse_tags(headings[i])}, base.names[i], sample.kinds[i]
         is_known, is_empty = options.known_tags >= tags != set(), kind is Kind.NOTHING
@@ -184,7 +186,7 @@ def _cell_points(base: Candidate, related: list[int], options: ReadOptions) -> d
             continue
         is_named = looks_like_tags(headings[i]) or i not in related and not words.isdisjoint(tags)
         is_between = bool(related) and related[0] < i < related[-1]
-        evidence = 20 * (fit - RELATED) - 8 * is_language(headings[i])
+        evidence = 20 * (fit - RELATED) - 20 * (is_language(headings[i]) and has_others)
         points[i] = max(evidence, -3) + 6 * is_named + is_between * (5 if is_empty else 1.5)
     return points
 

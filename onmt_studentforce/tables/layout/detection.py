@@ -38,8 +38,8 @@ def find_layout(
     A format whose standard has `fixed` the roles passes those. The user's own win.
     """
     given, last = options.roles or fixed or {}, records[-1]
-    names = sum(max(x.values(), default=0) for x in said(last.cells, options))
-    is_named = names > SURE + LIKELY and options.header is None and not typed and not records[1:]
+    names = [max(x.values()) for x in said(last.cells, options) if x and not records[1:]]
+    is_named = (sum(names) > SURE + LIKELY or names[2:]) and options.header is None and not typed
     if is_named or last.line == options.header:
         raise InputError(f"{name} has a header but no rows")
     ranked, top = _ranked(records, name, given, options, typed)

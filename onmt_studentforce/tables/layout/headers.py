@@ -90,8 +90,11 @@ def says(heading: str, purpose: Purpose = Purpose.LEARN) -> Counter[Role]:
 
 def remembered(headings: Cells, like: Reading | None) -> Roles:
     """The roles that these headings had in the table of `like`, if its lemma's is among them."""
-    had = {c.name.casefold(): c.role for c in (like.columns if like else ()) if c.name}
-    roles = {i: had[x.casefold()] for i, x in enumerate(headings) if x.casefold() in had}
+    columns, folded = like.columns if like else (), [heading.casefold() for heading in headings]
+    had = {column.name.casefold(): column.role for column in columns if column.name}
+    roles = {i: had[name] for i, name in enumerate(folded) if name in had}
+    if roles and folded[: len(columns)] == [column.name.casefold() for column in columns]:
+        roles = {i: column.role for i, column in enumerate(columns)}  # Some may have no heading.
     roles = {i: role for i, role in roles.items() if role not in OURS}
     return roles if Role.LEMMA in roles.values() else {}
 

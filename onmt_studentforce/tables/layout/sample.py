@@ -94,12 +94,17 @@ class Sample:
             return 3
         if self.kinds[column] is Kind.PHONES:
             return 3 if looks_spaced([cell]) else -3 * (len(cell) > 3 and cell.isalpha())
-        if looks_like_tags(cell) and looks_like_tags(word):
+        letters = {*"".join(self.words[column]).lower()}
+        is_numbered = any(map(str.isdigit, cell)) and not any(map(str.isdigit, letters))
+        if (
+            is_numbered
+            and word[-1:].isdigit() != word[:1].isdigit()
+            or all(map(looks_like_tags, (cell, word)))
+        ):
             return -3
         if self.fits(self._anchor)[column] > RELATED:
             return 3 if word and resembles(cell, word) else -1
-        is_foreign = {*"".join(self.words[column]).lower()}.isdisjoint(cell.lower())
-        return -3 * (is_foreign and self.size > 20 and len(cell) > 3)
+        return -3 * (letters.isdisjoint(cell.lower()) and self.size > 20 and len(cell) > 3)
 
     def _has_tags(self, column: int) -> bool:
         """Whether a column is empty or has tags, or at least a known one in every third cell."""

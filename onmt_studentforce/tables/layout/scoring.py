@@ -79,7 +79,7 @@ def _lemmas(reading: Candidate) -> float:
         return points
     lemmas, others = len({a for a, _ in pairs}), len({b for _, b in pairs})
     if abs(others - lemmas) > 1 and min(lemmas, others) < 0.9 * max(lemmas, others):
-        return points + 12 * max(1 - lemmas / others, 0)
+        return points - 12 * max(1 - others / lemmas, 0)
     # Forms are mostly longer than lemmas, unless the lemmas have an ending of their own.
     shrinks, grows = sum(len(b) < len(a) for a, b in pairs), sum(len(b) > len(a) for a, b in pairs)
     has_ending = max(Counter(a[-1] for a, _ in pairs).values()) >= 0.8 * len(pairs)

@@ -24,6 +24,12 @@ def complete(reading: Candidate, table: Columns, name: str, options: ReadOptions
     """Add to the reading's roles those of its spare columns. Returns notes for the user."""
     roles, headings, having = reading.roles, reading.headings, reading.having
     roles |= dict.fromkeys(_variants(reading, table), Role.VARIANT)
+    if (
+        having(Role.VARIANT)
+        and len(cells := having(Role.CELL)) == 1
+        and "form" in words_of(headings[cells[0]])
+    ):
+        roles[cells[0]] = Role.FORM  # The others held its variants.
     tags, spare = having(Role.TAGS), [i for i, x in enumerate(table) if i not in roles and any(x)]
     has_sets = any(holds_tag_sets(table[i]) for i in tags)
     if tags and not has_sets and not any(headings[tags[0] + 1 :]):  # They may lack their quotes.
