@@ -10,7 +10,6 @@ from random import Random
 
 import yaml
 from models import (
-    FIELDWORK,
     LANGUAGES,
     WITH_PARADIGMS,
     Trained,
@@ -71,7 +70,7 @@ def dev_sets(options: argparse.Namespace) -> Iterator[tuple[Trained, list[Outcom
         yield model, asked(model, [], gold)
     sparse = product(LANGUAGES, ["low", "medium"])
     tables = [(f"conll2018/{x}-train-{size}", f"conll2018/{x}-dev") for x, size in sparse]
-    tables += [(f"sigmorphon2021/{x}.train", f"sigmorphon2021/{x}.dev") for x in FIELDWORK]
+    tables += [(f"sigmorphon2021/{x}.train", f"sigmorphon2021/{x}.dev") for x in ("vro", "evn")]
     for table, rows in tables:
         model, gold = trained(options, table), read_table(options.data / rows).filled()
         yield model, asked(model, [], gold)

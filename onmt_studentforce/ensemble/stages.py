@@ -164,8 +164,10 @@ class Stages:
     def metadata(self, split: Split | None = None) -> Metadata:
         """Describe a model of the table, or of a split's training rows, but for its networks."""
         trained, graphones = split.train if split else self.rows, None
-        tags, held = {tag for row in trained for tag in row.tags}, {r.key for r in self.rows}
-        held -= {row.key for row in trained}
+        tags, rows = {tag for row in trained for tag in row.tags}, self.table.rows
+        if split:  # The gaps would name the held-out words as headwords.
+            keys = {row.key for row in trained}
+            rows = [row for row in rows if row.key in keys]
         known = {r.tags: r.written_tags for r in self.rows if r.tags and tags >= {*r.tags}}
         if self.task.uses_graphones(len(self.rows)):
             from onmt_studentforce.data.alignment.graphones import learn_alignment
@@ -184,5 +186,5 @@ class Stages:
             power=POWER,
             graphones=graphones,
             features={name: priors()[name] for name in ("forms", "confidence")},
-            lexicon=entries_of([row for row in self.table.rows if row.key not in held]),
+            lexicon=entries_of(rows),
         )

@@ -90,21 +90,21 @@ confidence:
   from lemma, word with its own tag: 0.486
   from lemma, word with its own tag × odds: 0.925
 analyses:
-  gives the form back: 0.7
-  tagger: 0.1
-  tagger, for the tags: 0.15
-  lemmatizers: 0.35
-  known word: 0.8
-  spelling: 0.95
-  shortness: 0.2
-  known tags: 0.35
+  gives the form back: 0.6799
+  known tags: 0.3484
+  known word: 1.5422
+  lemmatizers: 0.4515
   listed: 10.0
+  shortness: 1.2343
+  spelling: 0.7474
+  tagger: 0.0899
+  tagger, for the tags: 0.2898
 analysis confidence:
-  any word: -0.4
-  any word × odds: 2.25
-  short word: 0.0
-  short word × odds: 0.0
-  has a digit: 0.0
-  has a digit × odds: 0.0
-  is its lemma: 0.0
-  is its lemma × odds: 0.0
+  any word: -0.4631
+  any word × odds: 2.0322
+  has a digit: -0.1595
+  has a digit × odds: -0.3264
+  is its lemma: 0.3627
+  is its lemma × odds: 1.1344
+  short word: -0.1192
+  short word × odds: -0.7543
