@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from onmt_studentforce.commands.export import Export, export
     from onmt_studentforce.commands.fill import Completion, fill
     from onmt_studentforce.commands.load import load
+    from onmt_studentforce.commands.predict import predict
     from onmt_studentforce.commands.train import train
     from onmt_studentforce.model.analysis.analyzer import Analysis
     from onmt_studentforce.model.inflector import Inflector
@@ -37,6 +38,7 @@ __all__ = [
     "export",
     "fill",
     "load",
+    "predict",
     "publish",
     "train",
 ]
@@ -51,6 +53,7 @@ _MODULES = {
     "Inflector": "model.inflector",
     "Prediction": "model.predictions",
     **dict.fromkeys(["Publication", "publish"], "web.publish"),
+    "predict": "commands.predict",
     "load": "commands.load",
     "Analysis": "model.analysis.analyzer",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),

@@ -68,6 +68,7 @@ def train(
         sheet: The name of a workbook's sheet.
         header: The header's line, or 0 for none.
         letters: Those of the signs `/,;~-?` that are letters in the forms, or `none`.
+        endings: Add a cell that holds only an ending, such as `-aan`, to its lemma.
 
     Returns:
         The model, as `load` would return it.

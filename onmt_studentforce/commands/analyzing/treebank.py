@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from conllu.parser import DEFAULT_FIELDS
 
 from onmt_studentforce.data.tags import split_tags
-from onmt_studentforce.model.analysis.analyzer import Analysis, is_sign
+from onmt_studentforce.model.analysis.analyzer import Analysis
 from onmt_studentforce.model.analysis.proposals import Token
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.support.errors import InputError
@@ -42,17 +42,14 @@ class Treebank:
 
     def tokens(self) -> dict[int, Token]:
         """Make a token of each word that has a blank, by its line."""
-        tokens, is_first = {}, False
+        tokens = {}
         for word in self._words:
-            is_first = is_first or word.cell(0) == "1"
             if blanks := self._blanks(word):
                 read = self._inventory.read(written_tags(word) if self._writes_tags else "")
                 tags = tuple(x for x in read.tags if x not in read.unseen and self._writes_tags)
                 lemma = "" if LEMMA in blanks else clean(word.cell(LEMMA))
                 has_all = blanks == [LEMMA] and bool(tags)
-                tokens[word.line] = Token(clean(word.cell(FORM)), lemma, tags, has_all, is_first)
-            # A quotation mark may stand before a sentence's first word.
-            is_first = is_first and is_sign(word.cell(FORM))
+                tokens[word.line] = Token(clean(word.cell(FORM)), lemma, tags, has_all)
         return tokens
 
     def changes(self, analyses: Mapping[int, Sequence[Analysis]]) -> Iterator[Change]:

@@ -2,9 +2,10 @@
 
 import math
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from onmt_studentforce.data.letter_case import LetterCase, case_of, in_case
 from onmt_studentforce.model.analysis.proposals import CandidateFinder, Candidates, Token
@@ -41,8 +42,7 @@ class Analysis:
     confidence: float
 
 
-def is_sign(form: str) -> bool:
-    """Whether a token has only punctuation and symbols."""
+def _is_sign(form: str) -> bool:
     return bool(form) and all(unicodedata.category(character)[0] in "PS" for character in form)
 
 
@@ -67,20 +67,14 @@ class Analyzer:
         self, tokens: Sequence[Token], listed: Collection[str] = ()
     ) -> list[list[Analysis]]:
         """Find each token's analyses, best first. `listed` are a dictionary's words."""
-        spellings = list(map(self._adapt, tokens))
-        asked = list(
-            dict.fromkeys(x for own in spellings for x in own if self._is_readable(x.form))
-        )
+        adapted = list(map(self._adapt, tokens))
+        asked = [token for token in dict.fromkeys(adapted) if self._is_readable(token.form)]
         candidates = dict(zip(asked, self.finder.candidates(asked, listed), strict=True))
         found = []
-        for token, own in zip(tokens, spellings, strict=True):
-            chances: dict[Query, float] = defaultdict(float)
-            for spelling, share in own.items():
-                for analysis, chance in self._rank(spelling, candidates.get(spelling, {})).items():
-                    chances[analysis] += share * chance
-            best = sorted(chances, key=lambda analysis: -chances[analysis])
-            best[1:] = [analysis for analysis in best[1:] if chances[analysis] >= LEAST]
-            found.append([self._spell(token, *analysis, chances[analysis]) for analysis in best])
+        for token, own in zip(tokens, adapted, strict=True):
+            ranked = sorted(self._rank(own, candidates.get(own, {})).items(), key=lambda x: -x[1])
+            ranked[1:] = [pair for pair in ranked[1:] if pair[1] >= LEAST]
+            found.append([self._spell(token, *analysis, chance) for analysis, chance in ranked])
         return found
 
     def unknown_marks(self, form: str) -> list[str]:
@@ -88,32 +82,25 @@ class Analyzer:
         new = (x for x in unicodedata.normalize("NFD", form) if x not in self._characters)
         return [x for x in new if x in _STRESS_AND_LENGTH or unicodedata.combining(x) in _POINTS]
 
-    def _adapt(self, token: Token) -> dict[Token, float]:
-        """Spell a token in each way that training may have had it, with its chance."""
-        if marks := self.unknown_marks(token.form):
-            bare = unicodedata.normalize("NFD", token.form).translate(
-                dict.fromkeys(map(ord, marks))
+    def _adapt(self, token: Token) -> Token:
+        """Spell a token as training had it, or else in a letter case that training has."""
+        form = token.form
+        if marks := dict.fromkeys(map(ord, self.unknown_marks(form))):
+            form = unicodedata.normalize("NFC", unicodedata.normalize("NFD", form).translate(marks))
+        if (own := case_of(form)) and own in (LetterCase.TITLE, LetterCase.UPPER):
+            cases, dotless = (
+                (own, LetterCase.TITLE, LetterCase.LOWER),
+                self._metadata.letters.dotless,
             )
-            token = token._replace(form=unicodedata.normalize("NFC", bare))
-        own, attested = case_of(token.form), self.statistics.analyses
-        if own not in (LetterCase.TITLE, LetterCase.UPPER):
-            return {token: 1}
-        chances = {
-            LetterCase.LOWER: 5.0 if token.is_first else 0.2,
-            LetterCase.TITLE: 0.2,
-            own: 1.0,
-        }
-        ways: dict[Token, float] = defaultdict(float)
-        for case, chance in chances.items():
-            form = in_case(token.form, case, self._metadata.letters.dotless)
-            if case in self._has_case or form in attested:
-                ways[token._replace(form=form)] += chance * (20 if form in attested else 1)
-        return {way: chance / sum(ways.values()) for way, chance in ways.items()} or {token: 1}
+            forms = {in_case(form, case, dotless): case for case in cases}
+            attested = (x for x in forms if x in self.statistics.analyses)
+            form = next(chain(attested, (x for x in forms if forms[x] in self._has_case)), form)
+        return token._replace(form=form)
 
     def _is_readable(self, form: str) -> bool:
         """Whether a form is a word, with any kind of character that training's had."""
         return len(form) <= MAX_WORD and not (
-            is_sign(form) or self._marks.isdisjoint(marks_of(form))
+            _is_sign(form) or self._marks.isdisjoint(marks_of(form))
         )
 
     def traits(self, form: str, best: Query) -> dict[str, float]:

@@ -34,7 +34,6 @@ class Token(NamedTuple):
     lemma: str = ""
     tags: Tags = ()  # that it has
     has_all_tags: bool = False
-    is_first: bool = False  # It begins a sentence.
 
     def allows(self, lemma: str, tags: Tags) -> bool:
         """Whether an analysis agrees with what is known."""
