@@ -355,7 +355,10 @@ const nameOf = (tag) => tag.slice(0, Math.max(tag.indexOf("="), 0));
 const valueOf = (tag) => tag.slice(tag.indexOf("=") + 1) || tag;
 const normalTag = (tag) => tag.normalize("NFKC").toUpperCase().replace(/\.+$/, "") || tag;
 const blankSplit = (text) => text.split(new RegExp(BLANK, "u")).filter(Boolean);
-const strip = (text, set = BLANK) => text.replace(new RegExp(`^${set}+|${set}+$`, "gu"), "");
+
+function strip(text, set = BLANK) {
+  return text.replace(new RegExp(`^${set}+|(?<!${set})${set}+$`, "gu"), "");
+}
 
 function clean(text) {
   const bare = strip(strip(strip(text.replaceAll("\ufeff", "")), "\u200b"));

@@ -296,4 +296,5 @@ def test_the_page_of_the_manual_runs_in_a_browser(folder, models):
         text = page.wait_for_selector("output:not(:empty)").inner_text()
         server.shutdown()
     assert text == "walked 1.00"
-    assert sum((site / name).stat().st_size for name in filter(None, requested)) < 20e6
+    runtime = {name.rpartition("/")[2] for name in requested if name.startswith("node_modules")}
+    assert runtime == {"ort.wasm.bundle.min.mjs", "ort-wasm-simd-threaded.wasm"}
