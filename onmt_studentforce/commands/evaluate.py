@@ -53,7 +53,7 @@ def evaluate(
             output of `analyze`, whose lemmas and tags are then scored.
         given: The table that was filled. Its forms are not scored.
         tokens: Count every gold row, as for running text. By default a repeated one counts once.
-        **reading: `columns`, `encoding`, `sheet`, `header`, `letters` and `endings`, as for `train`.
+        **reading: The keywords for reading that `train` lists.
 
     Returns:
         The scores, the mistakes, and notes on how the tables were read.

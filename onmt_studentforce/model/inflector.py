@@ -70,7 +70,7 @@ class Inflector:
                 training had of its word, and a missing one also on those that the table gives.
             n_best: How many forms to rank for each row.
             guess: Give a form also for a tag or letter that training never saw.
-            **reading: `columns`, `encoding`, `sheet`, `header`, `letters` and `endings`, as for `train`.
+            **reading: The keywords for reading that `train` lists.
 
         Returns:
             The predictions, in the table's order. A bad row gets no form, and its `doubts`.
