@@ -11,6 +11,7 @@ from random import Random
 from records import table
 
 from onmt_studentforce import evaluate, train
+from onmt_studentforce.commands.filling.context import read_options, survey
 from onmt_studentforce.tables.table import read_table
 
 CELLS = list(product(range(6), range(5), range(10)))
@@ -49,16 +50,16 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as folder:
         learned = [HEADER, *(paradigm(random) for _ in range(20))]
-        model = train(learned, folder, effort="quick", dev=[HEADER, paradigm(random)])
+        model = train(learned, folder, effort="quick", dev=[HEADER, paradigm(random)]).pipeline
     sheet = [
         [x if not i or random.random() > BLANKED else "" for i, x in enumerate(paradigm(random))]
         for _ in range(200)
     ]
-    rows = read_table([HEADER, *sheet], model.read_options()).rows
+    rows = read_table([HEADER, *sheet], read_options(model)).rows
     gaps = [cell for cell in rows if cell.is_gap]
     jobs["Gaps with known forms"] = (
         len(gaps),
-        lambda: model.results(gaps, context=model.survey(rows, "")),
+        lambda: model.results(gaps, context=survey(model, rows, "")),
     )
     with table("rows_a_second", *jobs) as row:
         row(*(count / seconds(work) for count, work in jobs.values()))

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from onmt_studentforce.commands.evaluate import evaluate
     from onmt_studentforce.commands.export import Export, export
     from onmt_studentforce.commands.fill import Completion, fill
+    from onmt_studentforce.commands.inflector import Inflector
     from onmt_studentforce.commands.load import load
     from onmt_studentforce.commands.predict import predict
     from onmt_studentforce.commands.train import train
     from onmt_studentforce.model.analysis.analyzer import Analysis
-    from onmt_studentforce.model.inflector import Inflector
     from onmt_studentforce.model.predictions import Prediction
     from onmt_studentforce.scoring.evaluation import Evaluation, compare
     from onmt_studentforce.web.publish import Publication, publish
@@ -50,7 +50,7 @@ _MODULES = {
     **dict.fromkeys(["Completion", "fill"], "commands.fill"),
     "evaluate": "commands.evaluate",
     **dict.fromkeys(["Export", "export"], "commands.export"),
-    "Inflector": "model.inflector",
+    "Inflector": "commands.inflector",
     "Prediction": "model.predictions",
     **dict.fromkeys(["Publication", "publish"], "web.publish"),
     "predict": "commands.predict",

@@ -115,7 +115,7 @@ def export(
         overwrite: Replace those files if they exist.
         jobs: How many networks train at once. By default, one for each core.
         progress: Print how the tables were read, the progress and the result to standard error.
-        **reading: `columns`, `encoding`, `sheet`, `header` and `letters`, as for `train`.
+        **reading: The keywords for reading that `train` lists.
 
     Returns:
         The scores, and the rows that the file holds.

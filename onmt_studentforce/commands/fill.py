@@ -24,7 +24,6 @@ from onmt_studentforce.ensemble.evaluation import pipeline_of
 from onmt_studentforce.ensemble.split import Trial, hold_out_like
 from onmt_studentforce.ensemble.stages import Learned, Stages
 from onmt_studentforce.ensemble.workplace import Workplace
-from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.predictions import Prediction
 from onmt_studentforce.model.screening import never_given
 from onmt_studentforce.support.errors import InputError
@@ -124,7 +123,7 @@ def fill(
         if metadata.seems_misread and not guess:
             raise InputError(f"{MISREAD}. Nothing is written; {option('guess', True)} fills anyway")
         model, level = (
-            Inflector(pipeline_of(metadata, weights)),
+            pipeline_of(metadata, weights),
             math.inf if accept is None else accept,
         )
         filler = Filler(

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.commands.inflector import Inflector
 from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.storage.folder import INDEX, own_files, read_metadata, read_weights
 from onmt_studentforce.support.errors import InputError

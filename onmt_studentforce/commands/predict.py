@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from onmt_studentforce.commands.filling.appending import append_entries
+from onmt_studentforce.commands.filling.context import read_options
 from onmt_studentforce.commands.filling.filler import Filler, FillOptions
 from onmt_studentforce.commands.filling.new_rows import as_sheet, wants_rows
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.commands.filling.paradigms import expand_paradigms
 from onmt_studentforce.commands.filling.streaming import Pipe
-from onmt_studentforce.commands.load import load, main_file, refuse_own_files
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.commands.load import load_pipeline, main_file, refuse_own_files
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.predictions import Prediction
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
@@ -82,7 +83,7 @@ def predict(
     may_stream = prints and str(table) == "-" and not (output or guesses or append or paradigm)
     pipe = Pipe() if may_stream and Pipe.is_open() else None
     model, readers = _loaded(Path(folder), listen)
-    options = model.read_options(**reading)
+    options = read_options(model, **reading)
     if lexicon:
         listen((words := read_table(table, options)).report())
         count, encoding = n_best or 1, options.encoding
@@ -116,7 +117,7 @@ def predict(
     return [result.prediction for result in results]
 
 
-def _refuse_treebank(table: TableStream, model: Inflector) -> None:
+def _refuse_treebank(table: TableStream, model: Pipeline) -> None:
     """Refuse CoNLL-U, unless it has lemmas to inflect, and tags that the model knows."""
     if not is_treebank(table.grid):
         return
@@ -142,8 +143,8 @@ def _lexicon(path: AnyPath, others: dict[str, object]) -> Destination:
     return Destination(path, overwrite=True)
 
 
-def _loaded(folder: Path, listen: Listener) -> tuple[Inflector, Readers]:
-    model = load(folder)
+def _loaded(folder: Path, listen: Listener) -> tuple[Pipeline, Readers]:
+    model = load_pipeline(folder)
     if not model.metadata.finished:
         listen(Notice(f"The training of {folder} has not finished; this is its best model so far."))
     if model.metadata.seems_misread:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from onmt_studentforce.commands.inflector import Inflector
 from onmt_studentforce.commands.load import load
 from onmt_studentforce.commands.preparation import (
     KEYWORDS,
@@ -14,7 +15,6 @@ from onmt_studentforce.commands.scores import MISREAD, report_scores
 from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workplace import Workplace
-from onmt_studentforce.model.inflector import Inflector
 from onmt_studentforce.model.storage.folder import (
     INDEX,
     holds_finished_model,

@@ -36,24 +36,24 @@ class Inventory:
         self.order = reading.order
         self.sets = {parse_tags(text, self.order): text for text in tag_sets}
         self.tags = frozenset(tag for tags in self.sets for tag in tags)
-        self._features = [normal_tag(feature_name(n)) for n in reading.feature_names().values()]
-        self._by_value: dict[str, set[str]] = defaultdict(set)
+        self.features = [normal_tag(feature_name(n)) for n in reading.feature_names().values()]
+        self.by_value: dict[str, set[str]] = defaultdict(set)
         for tag in {tag for text in self.sets.values() for tag in listed_tags(text)}:
-            self._by_value[value_of(tag)].add(tag)
+            self.by_value[value_of(tag)].add(tag)
         self.required = {  # the features that no row has left blank, with their values
             name: {tag for tag in self.tags if tag.startswith(f"{name}=")}
-            for name in self._features
+            for name in self.features
             if self.sets and all(any(t.startswith(f"{name}=") for t in tags) for tags in self.sets)
         }
         cells = [reading.columns[i].name for i in reading.find(Role.CELL)]
         if cells:  # A sheet's sets come in the order of its columns.
             places = {parse_tags(cell, self.order): i for i, cell in enumerate(cells)}
             own = {
-                tags: tuple(t for t in tags if name_of(t) not in self._features)
+                tags: tuple(t for t in tags if name_of(t) not in self.features)
                 for tags in self.sets
             }
             self.sets = dict(sorted(self.sets.items(), key=lambda x: places.get(own[x[0]], 0)))
-        self._only_cell = parse_tags(cells[0]) if len(cells) == 1 else ()  # It goes without saying.
+        self.only_cell = parse_tags(cells[0]) if len(cells) == 1 else ()  # It goes without saying.
         ordered = (features(text, self.order) for text in self.sets.values() if self.order)
         self.precedes = {pair for tags in ordered for pair in combinations(tags, 2)}
         self._read: dict[str, ReadTags] = {}
@@ -77,7 +77,7 @@ class Inventory:
         if written not in self._read:
             listed = listed_tags(";".join(map(self._undotted, split_tags(written))))
             text = ";".join(self._resolve(tag, i, len(listed)) for i, tag in enumerate(listed))
-            tags, lacking = {*parse_tags(text, self.order), *self._only_cell}, []
+            tags, lacking = {*parse_tags(text, self.order), *self.only_cell}, []
             for name, values in self.required.items():
                 if any(name_of(tag) == name for tag in tags):
                     continue
@@ -96,13 +96,13 @@ class Inventory:
     def _undotted(self, tag: str) -> str:
         """`nom.pl`, as Paralex and glosses write a cell, is two tags unless it is known as one."""
         whole, parts = normal_tag(tag), normal_tag(tag).split(".")
-        is_several = whole not in self._by_value and all(x in self._by_value for x in parts)
+        is_several = whole not in self.by_value and all(x in self.by_value for x in parts)
         return ";".join(parts) if is_several else tag
 
     def _resolve(self, tag: str, place: int, count: int) -> str:
         """`PAST` may stand for `TENSE=PAST`, and the reverse, where nothing else is meant."""
-        name, options = name_of(tag), self._by_value.get(value_of(tag), set())
-        if tag in options or name in self._features:
+        name, options = name_of(tag), self.by_value.get(value_of(tag), set())
+        if tag in options or name in self.features:
             return tag
         if name:  # It is a bare tag whose order does not matter, or has its name cut short.
             options = {
@@ -113,6 +113,6 @@ class Inventory:
                 )
                 and not any(other in group for group in self.order)
             }
-        if len(options) > 1 and count == len(self._features):
-            options = options & {f"{self._features[place]}={value_of(tag)}"}
+        if len(options) > 1 and count == len(self.features):
+            options = options & {f"{self.features[place]}={value_of(tag)}"}
         return min(options) if len(options) == 1 else tag

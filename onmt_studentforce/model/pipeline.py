@@ -40,6 +40,7 @@ class Context(NamedTuple):
 
 
 NO_CONTEXT = Context()
+BY_TABLE = "the table has it"
 
 
 @dataclass
@@ -275,11 +276,7 @@ class Pipeline:
         if question.attested is not None:
             sure = question.attested or dict.fromkeys([*forms][:1], 1.0)
             others = {form: 0.0 for form in forms if form not in sure}
-            reason = (
-                "by analogy, from the word's forms"
-                if question.row.is_headword
-                else "the table has it"
-            )
+            reason = "by analogy, from the word's forms" if question.row.is_headword else BY_TABLE
             return Ranking(
                 back(sure | others), None, tuple(question.doubts), reason, question.lemma_chance
             )

@@ -17,14 +17,13 @@ from onmt_studentforce.data.vocabulary import CONTROLS, Vocabulary
 from onmt_studentforce.model.confidence import ODDS_UNIT
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS
-from onmt_studentforce.model.pipeline import Pipeline
+from onmt_studentforce.model.pipeline import BY_TABLE, Pipeline
 from onmt_studentforce.model.shapes import APOSTROPHES, HYPHENS, mark_of
 from onmt_studentforce.portable.inflector import FORMAT
 from onmt_studentforce.support.limits import MAX_LINE, MAX_TAGS, MAX_WORD
 
 _CHARACTERS = 0x40000  # Beyond these, Unicode has no letters, digits or signs.
 _COMPOSED = 0xD7A4  # The letters that are made of parts end with Korean's syllables.
-_BY_TABLE = "the table has it"
 
 
 def card_of(model: Pipeline) -> dict[str, Any]:
@@ -114,9 +113,9 @@ def _tags(model: Pipeline, vocabulary: Vocabulary) -> dict[str, Any]:
         "sets": [*inventory.sets],
         "cells": sorted(cells),
         "has_all_cells": model.metadata.shapes.has_all_cells,
-        "features": inventory._features,
-        "by_value": {value: sorted(tags) for value, tags in sorted(inventory._by_value.items())},
-        "implied": inventory._only_cell,
+        "features": inventory.features,
+        "by_value": {value: sorted(tags) for value, tags in sorted(inventory.by_value.items())},
+        "implied": inventory.only_cell,
         "required": [[name, sorted(values)] for name, values in inventory.required.items()],
         "order": inventory.order,
         "precedes": sorted(inventory.precedes),
@@ -136,7 +135,7 @@ def _doubts(model: Pipeline) -> dict[str, Any]:
             kind.name: [Doubt(kind, "{0}").sentence(), [effect.name for effect in kind.effects]]
             for kind in DoubtKind
         },
-        "reasons": [BY_NETWORKS, _BY_TABLE],
+        "reasons": [BY_NETWORKS, BY_TABLE],
         "unmeasured": model.metadata.unmeasured,
         "calibration": {x: scaling(f"from lemma, {x}") for x in ("known word", "guess")},
     }

@@ -404,7 +404,7 @@ class TableStream:
             slot = slot._replace(form="")
         elif self._annotations and not isinstance(mark, Accepted):
             slot = self._annotations.apply(
-                self._whole(slot) if cell.lstrip()[:1] in HYPHENS else slot
+                self._whole(slot) if cell and cell.lstrip()[:1] in HYPHENS else slot
             )
         is_strict = purpose in (Purpose.LEARN, Purpose.GOLD)
         row = parse_row(slot, record.line, self.reading.notation, is_strict)

@@ -29,7 +29,7 @@ def test_a_related_table_is_learned_from_but_not_scored_or_answered_with(tmp_pat
     mine, mixed = model.metadata.members
     assert ("d" in mine.symbols["target"], "d" in mixed.symbols["target"]) == (False, True)
     assert sum(scores["count"] for scores in model.metadata.dev.values()) == 6
-    assert "X" not in model.inventory.tags
+    assert "X" not in model.pipeline.inventory.tags
     verbs = [row for row in related if row[2] == "V;PST"]
     assert sum(p.form == p.lemma + "ta" for p in model.predict(verbs)) > 0.9 * len(verbs)
     with pytest.raises(InputError, match="has tags"):

@@ -8,8 +8,7 @@ from onmt_studentforce.commands.filling.notices import DoubtLog
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.pipeline import Context
+from onmt_studentforce.model.pipeline import Context, Pipeline
 from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice, list_lines
@@ -22,7 +21,7 @@ from onmt_studentforce.tables.table import Table, TableStream
 
 
 def append_entries(
-    model: Inflector,
+    model: Pipeline,
     words: Table,
     lexicon: Destination,
     encoding: str,

@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from onmt_studentforce.commands.filling.added_columns import AddedColumns
+from onmt_studentforce.commands.filling.context import survey
 from onmt_studentforce.commands.filling.entries import Entries
 from onmt_studentforce.commands.filling.notices import DoubtLog
 from onmt_studentforce.commands.filling.outputs import Outputs
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.inflector import Inflector
-from onmt_studentforce.model.pipeline import Context
+from onmt_studentforce.model.pipeline import Context, Pipeline
 from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
@@ -61,7 +61,7 @@ class Filler:
 
     def __init__(
         self,
-        model: Inflector,
+        model: Pipeline,
         table: TableStream,
         options: FillOptions,
         outputs: Outputs,
@@ -69,7 +69,7 @@ class Filler:
     ) -> None:
         self._model, self._table, self.options, self._outputs = model, table, options, outputs
         self.has_gaps, self._doubts = False, DoubtLog(table.name)
-        self._context = model.survey(self._noting_gaps(), table.name)._replace(
+        self._context = survey(model, self._noting_gaps(), table.name)._replace(
             never_given=never_given
         )
         in_columns, trained = options.n_best or int(options.confidence), model.metadata.reading
@@ -267,7 +267,7 @@ class Filler:
 
 
 def offers(
-    model: Inflector, rows: Sequence[Row], n_best: int, guess: bool, context: Context
+    model: Pipeline, rows: Sequence[Row], n_best: int, guess: bool, context: Context
 ) -> list[Result]:
     """The model's results for these rows, without any form that the user has rejected."""
     plain = iter(model.results([row for row in rows if not row.rejected], n_best, guess, context))

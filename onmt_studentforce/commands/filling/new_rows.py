@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.tables.cells import Record, Written
 from onmt_studentforce.tables.reading import ReadOptions, Role, nameable
 from onmt_studentforce.tables.table import TableStream
 
 
-def wants_rows(model: Inflector, table: TableStream) -> bool:
+def wants_rows(model: Pipeline, table: TableStream) -> bool:
     """Whether the table only lists words, and the model has a whole row for each."""
     if len(model.metadata.reading.find(Role.CELL)) < 2 or table.reading.find(
         Role.CELL, Role.FORM, Role.ANALYSIS
@@ -22,7 +22,7 @@ def wants_rows(model: Inflector, table: TableStream) -> bool:
     ) <= len(model.metadata.reading.find(Role.FEATURE))
 
 
-def as_sheet(model: Inflector, table: TableStream, options: ReadOptions) -> TableStream:
+def as_sheet(model: Pipeline, table: TableStream, options: ReadOptions) -> TableStream:
     """The words in the training sheet's columns. Any other columns of theirs follow."""
     columns, reading = model.metadata.reading.columns, table.reading
     named = {column.name.casefold(): i for i, column in enumerate(reading.columns) if column.name}

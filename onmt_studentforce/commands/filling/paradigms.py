@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.tags import feature_name, split_tags
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.tables.cells import Merged, Record, Written
 from onmt_studentforce.tables.reading import Column, Reading, ReadOptions, Role, nameable
@@ -15,7 +15,7 @@ WordRow = tuple[Record, Row]
 
 
 def expand_paradigms(
-    model: Inflector, table: TableStream, options: ReadOptions, pos: str
+    model: Pipeline, table: TableStream, options: ReadOptions, pos: str
 ) -> TableStream:
     """The table with all cells of each word, together and in the paradigm's order.
 
@@ -66,9 +66,7 @@ def _with_tag_columns(table: TableStream, trained: Reading) -> Reading:
     return replace(reading, columns=(*reading.columns, *unused, *added))
 
 
-def _paradigm(
-    model: Inflector, entries: list[WordRow], reading: Reading, name: str
-) -> list[Record]:
+def _paradigm(model: Pipeline, entries: list[WordRow], reading: Reading, name: str) -> list[Record]:
     requests = [e for e in entries if e[1].is_gap and model.paradigms.is_request(e[1].tags)]
     given: dict[object, list[Record]] = defaultdict(list)
     for record, row in entries:

@@ -11,8 +11,9 @@ from dataclasses import replace
 from queue import Queue
 
 from onmt_studentforce.commands.filling.new_rows import wants_rows
-from onmt_studentforce.model.inflector import Inflector
+from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.support.errors import InputError
+from onmt_studentforce.support.limits import MAX_LINE
 from onmt_studentforce.tables.cells import Record
 from onmt_studentforce.tables.files.grid import Grid, text_grid
 from onmt_studentforce.tables.reading import ReadOptions, Role
@@ -49,9 +50,11 @@ class Pipe:
             text = b"".join([self._rest, *blocks])
             end = len(text) if self.has_ended else text.rfind(b"\n") + 1
             lines, self._rest = lines + text[:end], text[end:]
+            if len(self._rest) > 4 * MAX_LINE:  # No character has more bytes.
+                raise InputError(f"standard input has a line of over {MAX_LINE} characters")
         return lines
 
-    def tables(self, options: ReadOptions, model: Inflector) -> Iterator[TableStream]:
+    def tables(self, options: ReadOptions, model: Pipeline) -> Iterator[TableStream]:
         """The pieces of a plain list, as they arrive. Any other table comes whole, at its end."""
         parts = [self.take()]
         first = None if self.has_ended else _plain_list(parts[0], options, model)
@@ -83,7 +86,7 @@ def _grid(content: bytes, options: ReadOptions, lines_before: int = 0) -> Grid:
     return replace(grid, records=records) if lines_before else grid
 
 
-def _plain_list(content: bytes, options: ReadOptions, model: Inflector) -> TableStream | None:
+def _plain_list(content: bytes, options: ReadOptions, model: Pipeline) -> TableStream | None:
     """The table, if it has only words and any tags, with no header."""
     with suppress(InputError):  # More lines may settle it.
         table = TableStream(_grid(content, options), options, whole=False)

@@ -1,28 +1,24 @@
 """A trained model as Python's users have it: from words, tags and tables to predictions."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
-from onmt_studentforce.data.rows import Row
-from onmt_studentforce.data.spelling import Spelling
+from onmt_studentforce.commands.filling.context import read_options, spelling_for, survey
 from onmt_studentforce.data.tags import AnyTags, tag_text
 from onmt_studentforce.model.analysis.analyzer import Analysis, Analyzer
 from onmt_studentforce.model.analysis.proposals import Token
 from onmt_studentforce.model.doubts import Effect
 from onmt_studentforce.model.pipeline import Context, Pipeline
 from onmt_studentforce.model.predictions import Prediction, Result
-from onmt_studentforce.support.errors import InputError, NeedsOption
+from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.tables.cells import clean
 from onmt_studentforce.tables.files.grid import Source, open_grid
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
-from onmt_studentforce.tables.reading import USERS_OPTIONS, Purpose, ReadOptions
-from onmt_studentforce.tables.table import TableStream, guided
-
-__all__ = ["Context", "Inflector"]
-SPELLING_SAMPLE = 10_000  # rows
+from onmt_studentforce.tables.reading import USERS_OPTIONS
+from onmt_studentforce.tables.table import TableStream
 
 
 class Inflector:
@@ -30,8 +26,6 @@ class Inflector:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline, self.metadata = pipeline, pipeline.metadata
-        self.inventory, self.paradigms = pipeline.inventory, pipeline.paradigms
-        self.task, self.results = pipeline.task, pipeline.results
 
     @property
     def dev_accuracy(self) -> float | None:
@@ -81,10 +75,12 @@ class Inflector:
         (reading,) = split_keywords("predict", reading, USERS_OPTIONS)
         if not isinstance(table, str | os.PathLike) and not (table := list(table)):
             return []
-        options = self.read_options(**reading)
+        options = read_options(self.pipeline, **reading)
         stream = TableStream(open_grid(table, options), options, whole=False)
         rows = [row for _, own in stream for row in own]
-        results = self.results(rows, n_best, guess, self.survey(rows, stream.name))
+        results = self.pipeline.results(
+            rows, n_best, guess, survey(self.pipeline, rows, stream.name)
+        )
         return [result.prediction for result in results]
 
     def paradigm(
@@ -104,7 +100,7 @@ class Inflector:
         Raises:
             InputError: The model has no such paradigm.
         """
-        sets = self.paradigms.tag_sets(tag_text(pos))
+        sets = self.pipeline.paradigms.tag_sets(tag_text(pos))
         return [result.prediction for result in self._results_for_word(lemma, sets, n_best, guess)]
 
     def analyze(
@@ -134,44 +130,14 @@ class Inflector:
         self, lemma: str, sets: list[str], n_best: int, guess: bool
     ) -> list[Result]:
         try:
-            rows = [parse_row(Slot(lemma, "", tags), 1, self.task.notation) for tags in sets]
+            rows = [
+                parse_row(Slot(lemma, "", tags), 1, self.pipeline.task.notation) for tags in sets
+            ]
         except BadRow as fault:
             raise InputError(f"{lemma[:50]!r}: {fault}") from None
-        if self.inventory.tags and not any(self.inventory.adopted(row).tags for row in rows):
+        inventory = self.pipeline.inventory
+        if inventory.tags and not any(inventory.adopted(row).tags for row in rows):
             raise InputError(f"{lemma}: the tags are missing, and this model needs them")
-        return self.results(rows, n_best, guess, Context(spelling=self.spelling(rows[:1])))
-
-    def read_options(self, **reading: Any) -> ReadOptions:
-        """The options for reading a table that this model is to fill."""
-        options = ReadOptions(**reading, purpose=Purpose.FILL)
-        return guided(options, self.metadata.reading, self.inventory.tags)
-
-    def survey(self, rows: Iterable[Row], name: str) -> Context:
-        """Go through a table's rows once, for their given forms and their spelling."""
-        sample, has_tags, first_line = list[Row](), not self.inventory.tags, 0
-
-        def noted() -> Iterator[Row]:
-            nonlocal has_tags, first_line
-            for row in rows:
-                if not row.set_aside:
-                    has_tags = has_tags or bool(self.inventory.adopted(row).tags)
-                    first_line = first_line or row.line
-                if len(sample) < SPELLING_SAMPLE and not (row.lemma + row.form).isascii():
-                    sample.append(row)
-                yield row
-
-        known = self.pipeline.known_forms(noted())
-        if first_line and not has_tags:
-            raise NeedsOption(
-                f"{name}, line {first_line}: the tags are missing, and this model needs them "
-                f"(if they are there, name the columns with {option('columns')})"
-            )
-        return Context(known, self.spelling(sample))
-
-    def spelling(self, rows: Iterable[Row]) -> Spelling:
-        """How to spell forms: as these rows do, or else as training did. Phones are training's."""
-        if self.task.notation.spaced or not self.task.copies:
-            return self.metadata.spelling
-        words = [(row.written_form, row.written_lemma) for row in rows]
-        forms, lemmas = (Spelling.of(word[i] for word in words) for i in (0, 1))
-        return forms.before(lemmas).before(self.metadata.spelling)
+        return self.pipeline.results(
+            rows, n_best, guess, Context(spelling=spelling_for(self.pipeline, rows[:1]))
+        )
