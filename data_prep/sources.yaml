@@ -62,7 +62,7 @@ conll2017:
     russian-train-high: {path: all/task1/russian-train-high, sha256: b2ed85de1cbbb38628d246c12d608ed3f228dd647da922392404e6999c2c13e4}
     russian-train-low: {path: all/task1/russian-train-low, sha256: 7122f55e2157f859a8fd1fb4ff1c11527bc1a171f8f030a885ef401a564f25ba}
     russian-train-medium: {path: all/task1/russian-train-medium, sha256: ac4eef045b9a9c7d784da10b500c7424422197d73312a01333ae6b130d00c38d}
-multi30k: # German to English
+multi30k: # German to English; multi30k-reversed is English to German
   credit: Elliott et al. 2016
   url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a
   sentences: 10000 # Only so many lines of a file are used, and `used_sha256` is theirs.
@@ -73,3 +73,10 @@ multi30k: # German to English
     dev.en: {path: data/task1/tok/val.lc.norm.tok.en, sha256: 46573ce391ae227f1c72f873392436a20ef18e0a6d518098cfbd70b77c8572ec}
     test.de: {path: data/task1/tok/test_2016_flickr.lc.norm.tok.de, sha256: c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4}
     test.en: {path: data/task1/tok/test_2016_flickr.lc.norm.tok.en, sha256: 5b7f32627cf99eced828311b955dae9800bb52bc8b91cf8b6526829e605b29d2}
+pud: # News and Wikipedia, in German and English
+  credit: Zeman et al. 2017
+  url: https://raw.githubusercontent.com/UniversalDependencies
+  treebank: 500 # So many sentences are taken from the start, as their words in lower case.
+  files:
+    news.de: {path: UD_German-PUD/ff80846ae60a0a70fc4d6251ef73e6a483a620ee/de_pud-ud-test.conllu, sha256: a530bdb50349bbd7c13706b6a759a9d73e8f514fff41fbf27149e914b0c3e723, used_sha256: 315b15f47334fcab113224ffe76abf56b8cc1a978bedf186d45130b17df98888}
+    news.en: {path: UD_English-PUD/f16eba4ae7f3d161870ed320676c5088b8fa476c/en_pud-ud-test.conllu, sha256: c80584f2bc2b31d5bada78a1136f9feec7ac49e5e18898db02dea434b5b8f0aa, used_sha256: c80c097b7e525566e5719479e114f599e62549e0c8f87d5052db5bc611d99300}

@@ -114,6 +114,12 @@ OPTIONS: dict[str, tuple[Callable[[str], Any], str, str]] = {
     ),
     "counter_gamma": (_positive, "GAMMA", "The weight of the counter's hinge. (default: 50)"),
     "counter_step": (_positive, "S", "The counter's growth at each step. (default: 0.05)"),
+    "counter_relative": (
+        _boolean,
+        "{true,false}",
+        "Whether a stock decoder reads its counter as a share of the source's length, so that "
+        "long inputs are not cut short. (default: false)",
+    ),
     "tag_prefix": (
         _prefix,
         "TEXT",
@@ -320,6 +326,10 @@ def check_effect(options: Options, given: Collection[str]) -> None:
         "student_forcing_steps": ("student_forcing_end" in options, "-student_forcing_end"),
         "counter_gamma": (counter.has_hinge, "-counter u or s"),
         "counter_step": (counter.has_hinge or counter.mode == "i", "-counter i, u or s"),
+        "counter_relative": (
+            counter.has_input and not kind,
+            "-counter i, f or s on a stock decoder",
+        ),
     }
     for name in "tag_prefix", "unseen_rate", "risk_samples":
         needs[name] = bool(kind), f"-decoder_type {ANY_KIND}"
@@ -333,6 +343,14 @@ def check_effect(options: Options, given: Collection[str]) -> None:
             raise InputError(f"-{name} has no effect without {requirement}")
     if "student_targets" in options:
         _check_targets(options, _read(options, "student_targets", ""))
+
+
+def check_convertible(options: Options) -> None:
+    """Refuse a checkpoint that CTranslate2 would turn into another model."""
+    if (counter := counter_settings(options)).has_input:
+        raise InputError(
+            f"CTranslate2 cannot feed -counter {counter.name} to the decoder: only mode u converts"
+        )
 
 
 def _check_targets(options: Options, targets: str) -> None:

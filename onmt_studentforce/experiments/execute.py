@@ -1,10 +1,14 @@
-"""One run, from rows to its result. It needs no file of the machine that asked for it."""
+"""Runs, from rows to their results. They need no file of the machine that asked for them."""
 
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from onmt_studentforce.config.options import (
@@ -20,10 +24,12 @@ from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.rows import Notation, Row
 from onmt_studentforce.data.tasks.inflection import Inflection
 from onmt_studentforce.data.tokens import Pair, join_tokens
+from onmt_studentforce.experiments.inputs import compounds
 from onmt_studentforce.experiments.recipe import Run, spell
+from onmt_studentforce.experiments.repeats import count_repeats
 from onmt_studentforce.experiments.results import Result
 from onmt_studentforce.experiments.sentences import Sentences
-from onmt_studentforce.experiments.stock import Lines, run_stock
+from onmt_studentforce.experiments.stock import Lines, StockRuns
 from onmt_studentforce.scoring.edit_errors import find_edit_errors
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.scoring.metrics import Scores, score
@@ -41,15 +47,19 @@ _IDLE = {
 _one_at_a_time = threading.Lock()  # Threads of one process would share torch's random draws.
 
 
-class LoadedRun(NamedTuple):
-    """A run with its data, as it is sent to a worker."""
+Outcome = tuple[Result, dict[str, Any]] | str  # a result with its record's details, or an error
 
-    run: Run
+
+class Family(NamedTuple):
+    """Runs that begin by training the same model, with their data, as they are sent to a worker."""
+
+    runs: list[Run]
     data: list[Any]  # for train, dev and test: a table, or the source's and the target's lines
+    models: Path | None  # where stock decoders' checkpoints are kept; None is only for the while
 
     @classmethod
-    def of(cls, run: Run, data: list[Any]) -> "LoadedRun":
-        return cls(replace(run, tables=()), data)
+    def of(cls, runs: Sequence[Run], data: list[Any], models: Path | None = None) -> "Family":
+        return cls([replace(run, tables=()) for run in runs], data, models)
 
 
 class Point(NamedTuple):
@@ -69,19 +79,19 @@ class Trained(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """A run's outputs for test, and its validations."""
+    """A run's outputs for its input, and its validations."""
 
-    test: Sequence[Sequence[str]]  # the tokens of each prediction
+    lines: Lines  # the tokens of each prediction
     best: Point
     history: list[Point]
 
 
 class Tested(NamedTuple):
-    """A run's predictions for test as text, and their scores."""
+    """A run's predictions as text, and their scores."""
 
     predictions: list[str]
     scores: Any
-    words: list[tuple[Any, Any]]  # gold and predicted, for counting insertions and deletions
+    words: list[tuple[Any, Any]]  # gold and predicted
     overlap: dict[str, float]  # BLEU and chrF
 
 
@@ -89,7 +99,7 @@ def stage_settings(run: Run) -> list[TrainingSettings]:
     """A later stage keeps the network of the one before, and its options of ours."""
     settings: list[TrainingSettings] = []
     before: dict[str, Any] = {}
-    for given in *run.stages[:-1], run.last_stage:
+    for given in run.trained_stages:
         for name in given.keys() - READ - _IDLE:
             raise InputError(f"reproduce has no option {name}")
         if given.get("risk_samples") and not before:
@@ -128,82 +138,134 @@ def _train(
     return bests[0]
 
 
-def _run_ours(run: Run, splits: dict[str, list[Pair]]) -> Decoded:
-    from onmt_studentforce.model.pooling import SearchSettings
-    from onmt_studentforce.nn.groups import ensemble_of
-    from onmt_studentforce.nn.runtime import small_network_mode
+class _Bench(ABC):
+    """A family's data, and the models that have been trained on it."""
 
-    corpus = Corpus.of(splits["train"], tag_prefix(run.stages[0]))
-    first, *later = stage_settings(run)
-    network, best, history = _train(first, corpus, splits["dev"], None)
-    for settings in later:
-        network, best, history = _train(settings, corpus, splits["dev"], network)
-    with small_network_mode():
-        sources = [pair.source for pair in splits["test"]]
-        found = ensemble_of([network]).predict(sources, SearchSettings(run.beam_size))
-    return Decoded([candidates[0].tokens for candidates in found], best, history)
+    def __init__(self, models: Path) -> None:
+        self._models, self._trained = models, dict[tuple[TrainingSettings, ...], Trained]()
 
+    @abstractmethod
+    def pairs(self, split: str) -> list[Pair]:
+        """The tokens of `train`, or of an input."""
 
-def _run_stock(
-    run: Run,
-    splits: dict[str, list[Pair]],
-    scores: Callable[[Lines], Scores],
-    rank: Callable[[Lines], Any],
-) -> Decoded:
-    """Run one of the host's decoders. `scores` and `rank` take the outputs for dev."""
-    options = run.last_stage | {"seed": run.seed}
-    outputs = run_stock(options, splits, run.beam_size, rank)
-    per_step = options.get("batch_size", TrainingSettings.batch_size) / len(splits["train"])
-    history = {k: Point(k, k * per_step, scores(lines)) for k, lines in outputs.dev.items()}
-    return Decoded(outputs.test, history[outputs.best_step], list(history.values()))
+    @abstractmethod
+    def test(self, split: str, lines: Lines) -> Tested:
+        """Score the outputs for an input."""
 
+    @abstractmethod
+    def dev_scores(self, lines: Lines) -> Scores:
+        """Score the outputs of one validation."""
 
-def _on_tables(run: Run, train: Table, dev: Table, test: Table) -> tuple[Decoded, Tested]:
-    spaced, rows = train.spaced, test.complete()
-    task = Inflection(Notation(spaced))
-    tokens = {
-        "train": task.pairs(train.filled()),
-        "dev": list(map(task.pair, dev.filled())),
-        "test": list(map(task.pair, rows)),
-    }
+    def rank(self, lines: Lines) -> Any:
+        """How good a stock decoder's checkpoint is, from its outputs for dev."""
+        return self.dev_scores(lines).rank
 
-    def scores(lines: Lines) -> Scores:
-        return score(zip((pair.target for pair in tokens["dev"]), lines, strict=True))
+    def decode(self, run: Run) -> Decoded:
+        """Train what is not trained yet, and decode the run's input."""
+        return self._run_stock(run) if run.is_stock else self._run_ours(run)
 
-    if run.is_stock:
-        decoded = _run_stock(run, tokens, scores, lambda lines: scores(lines).rank)
-    else:
-        decoded = _run_ours(run, tokens)
-    forms = [join_tokens(line, spaced) for line in decoded.test]
-    predicted: list[Row] = [row._replace(form=form) for row, form in zip(rows, forms, strict=True)]
-    judged = judge(rows, predicted, spaced)
-    return decoded, Tested(forms, judged, [(w.gold, w.predicted) for w in judged.words], {})
+    def _run_ours(self, run: Run) -> Decoded:
+        from onmt_studentforce.model.pooling import SearchSettings
+        from onmt_studentforce.nn.groups import ensemble_of
+        from onmt_studentforce.nn.runtime import small_network_mode
 
+        if run.pieces:
+            raise InputError("pieces needs decoder_type rnn or transformer")
+        corpus = Corpus.of(self.pairs("train"), tag_prefix(run.stages[0]))
+        stages, start = tuple(stage_settings(run)), None
+        for done, settings in enumerate(stages, 1):
+            if stages[:done] not in self._trained:
+                self._trained[stages[:done]] = _train(settings, corpus, self.pairs("dev"), start)
+            start = self._trained[stages[:done]].network
+        network, best, history = self._trained[stages]
+        with small_network_mode():
+            sources = [pair.source for pair in self.pairs(run.input)]
+            found = ensemble_of([network]).predict(sources, SearchSettings(run.beam_size))
+        return Decoded([list(candidates[0].tokens) for candidates in found], best, history)
 
-def _on_sentences(run: Run, *files: list[str]) -> tuple[Decoded, Tested]:
-    """The checkpoint is the best by chrF."""
-    if not run.is_stock:
-        raise InputError("pieces needs decoder_type rnn or transformer")
-    text = Sentences(files, run.pieces)
-    decoded = _run_stock(
-        run,
-        text.splits,
-        lambda lines: text.scores("dev", lines),
-        lambda lines: text.overlap("dev", lines)["chrf"],
-    )
-    lines = [list(line) for line in decoded.test]
-    return decoded, Tested(
-        text.join(lines), text.scores("test", lines), [], text.overlap("test", lines)
-    )
+    @cached_property
+    def _stock(self) -> StockRuns:
+        return StockRuns(self.pairs("train"), self.pairs("dev"), self.rank, self._models)
+
+    def _run_stock(self, run: Run) -> Decoded:
+        model = self._stock.model([stage | {"seed": run.seed} for stage in run.trained_stages])
+        search = {"beam_size": run.beam_size} | run.search
+        lines = self._stock.decode(model.path, self.pairs(run.input), search)
+        per_step = run.last_stage.get("batch_size", TrainingSettings.batch_size) / self._stock.rows
+        history = {k: Point(k, k * per_step, self.dev_scores(dev)) for k, dev in model.dev.items()}
+        return Decoded(lines, history[model.best_step], list(history.values()))
 
 
-def execute(loaded: LoadedRun) -> tuple[Result, dict[str, Any]]:
-    """Train and test one run. Returns its row of results, and the details for its record."""
-    run, start = loaded.run, time.time()
-    measure: Any = _on_sentences if run.pieces else _on_tables
-    with _one_at_a_time:
-        (_, best, history), (forms, test, words, overlap) = measure(run, *loaded.data)
-    insertions, deletions = find_edit_errors(words)
+class _Tables(_Bench):
+    def __init__(self, models: Path, train: Table, dev: Table, test: Table) -> None:
+        super().__init__(models)
+        self._spaced, self._task = train.spaced, Inflection(Notation(train.spaced))
+        self._tables = {"train": train.filled(), "dev": dev.filled(), "test": test.complete()}
+
+    def _rows(self, split: str) -> Sequence[Row]:
+        if short := {"long": "test", "long-dev": "dev"}.get(split):
+            return compounds(self._tables[short], self._tables["train"])
+        return self._tables[split]
+
+    def pairs(self, split: str) -> list[Pair]:
+        rows = self._rows(split)
+        return self._task.pairs(rows) if split == "train" else list(map(self._task.pair, rows))
+
+    def dev_scores(self, lines: Lines) -> Scores:
+        return score(zip((pair.target for pair in self.pairs("dev")), lines, strict=True))
+
+    def test(self, split: str, lines: Lines) -> Tested:
+        rows, forms = self._rows(split), [join_tokens(line, self._spaced) for line in lines]
+        predicted = [row._replace(form=form) for row, form in zip(rows, forms, strict=True)]
+        judged = judge(rows, predicted, self._spaced)
+        return Tested(forms, judged, [(word.gold, word.predicted) for word in judged.words], {})
+
+
+class _Sentences(_Bench):
+    def __init__(self, models: Path, files: Sequence[list[str]], pieces: int) -> None:
+        super().__init__(models)
+        self._text = Sentences(files, pieces)
+
+    def pairs(self, split: str) -> list[Pair]:
+        return self._text.pairs(split)
+
+    def dev_scores(self, lines: Lines) -> Scores:
+        return score(self._text.words("dev", lines))
+
+    def rank(self, lines: Lines) -> float:
+        return self._text.overlap("dev", lines)["chrf"]
+
+    def test(self, split: str, lines: Lines) -> Tested:
+        words = self._text.words(split, lines)
+        return Tested(self._text.join(lines), score(words), words, self._text.overlap(split, lines))
+
+
+def execute(family: Family) -> list[Outcome]:
+    """Train and test each run. One that fails does not stop the others."""
+    outcomes: list[Outcome] = []
+    with _one_at_a_time, tempfile.TemporaryDirectory() as spare:
+        models, pieces = family.models or Path(spare), family.runs[0].pieces
+        bench = _Sentences(models, family.data, pieces) if pieces else _Tables(models, *family.data)
+        for run in family.runs:
+            try:
+                outcomes.append(_measure(run, bench))
+            except (Exception, SystemExit) as error:
+                outcomes.append(describe(error))
+    return outcomes
+
+
+def describe(error: BaseException) -> str:
+    """An error as the outcome of a run."""
+    return f"{type(error).__name__}: {error}"
+
+
+def _measure(run: Run, bench: _Bench) -> Outcome:
+    start = time.time()
+    lines, best, history = bench.decode(run)
+    forms, test, words, overlap = bench.test(run.input, lines)
+    insertions, deletions = find_edit_errors([] if run.pieces else words)
+    asked = {"input": run.input, "search": spell(run.search)}
+    more: dict[str, Any] = overlap | (asked | count_repeats(words) if run.search else {})
     result = Result(
         system=run.system,
         language=run.language,
@@ -231,7 +293,7 @@ def execute(loaded: LoadedRun) -> tuple[Result, dict[str, Any]]:
         settings=run.settings,
         data=run.data,
         key=run.key,
-        **overlap,
+        **more,
     )
     details = {
         "stages": run.stages,

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
+from itertools import count
 from typing import Any
 
 from onmt_studentforce.ensemble.workers import Workers
-from onmt_studentforce.experiments.execute import LoadedRun, execute
+from onmt_studentforce.experiments.execute import Family, describe, execute
 from onmt_studentforce.experiments.recipe import Run
 from onmt_studentforce.experiments.results import Store
 from onmt_studentforce.experiments.sentences import read_sentences
@@ -23,42 +24,49 @@ def run_grid(
 ) -> list[Run]:
     """Store each result as it comes, and return the runs that failed."""
     read, read_text = cache(read_table), cache(read_sentences)
-    loaded_runs = [
-        LoadedRun.of(run, [(read_text if run.pieces else read)(find()) for find in run.tables])
-        for run in runs
+    related: dict[str, list[Run]] = {}
+    for run in runs:
+        related.setdefault(run.family, []).append(run)
+    families = [
+        Family.of(
+            members,
+            [(read_text if members[0].pieces else read)(find()) for find in members[0].tables],
+            None if scheduler or not members[0].search else store.models,
+        )
+        for members in related.values()
     ]
-    failed = []
-    outcomes: Any = (
-        _on_cluster(loaded_runs, scheduler)
-        if scheduler
-        else Workers(jobs).run(execute, loaded_runs)
+    failed, numbers = [], count(1)
+    futures: Any = (
+        _on_cluster(families, scheduler) if scheduler else Workers(jobs).run(execute, families)
     )
-    with closing(outcomes):
-        for count, (loaded, future) in enumerate(outcomes, 1):
-            heading = f"[{count}/{len(loaded_runs)}] {loaded.run}"
+    with closing(futures):
+        for family, future in futures:
             try:
-                result, details = future.result()
-            except (Exception, SystemExit) as error:  # Whatever it was, the other runs go on.
-                failed.append(loaded.run)
-                say(f"{heading} FAILED: {type(error).__name__}: {error}")
-                continue
-            store.add(result, details)
-            say(f"{heading}: dev {result.dev_accuracy:.1f}, {details['seconds']:.0f} s")
+                outcomes = future.result()
+            except Exception as error:  # Whatever it was, the other families go on.
+                outcomes = [describe(error)] * len(family.runs)
+            for run, outcome in zip(family.runs, outcomes, strict=True):
+                heading = f"[{next(numbers)}/{len(runs)}] {run}"
+                if isinstance(outcome, str):
+                    failed.append(run)
+                    say(f"{heading} FAILED: {outcome}")
+                    continue
+                result, details = outcome
+                store.add(result, details)
+                say(f"{heading}: dev {result.dev_accuracy:.1f}, {details['seconds']:.0f} s")
     return failed
 
 
-def _on_cluster(loaded_runs: Sequence[LoadedRun], address: str) -> Iterator[tuple[LoadedRun, Any]]:
+def _on_cluster(families: Sequence[Family], address: str) -> Iterator[tuple[Family, Any]]:
     """The scheduler gives a lost worker's run to another."""
     try:
         from distributed import Client, as_completed
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install distributed") from None
-    if not loaded_runs:
+    if not families:
         return
     with Client(address, timeout=30, set_as_default=False) as client:
-        futures = {
-            client.submit(_call, _Opaque(loaded), pure=False): loaded for loaded in loaded_runs
-        }
+        futures = {client.submit(_call, _Opaque(family), pure=False): family for family in families}
         for future in as_completed(futures, loop=client.loop):
             yield futures[future], future
 
@@ -66,9 +74,9 @@ def _on_cluster(loaded_runs: Sequence[LoadedRun], address: str) -> Iterator[tupl
 class _Opaque:
     """Keeps Dask from searching every row of a run's data for futures."""
 
-    def __init__(self, loaded: LoadedRun) -> None:
-        self.loaded = loaded
+    def __init__(self, family: Family) -> None:
+        self.family = family
 
 
 def _call(wrapped: _Opaque) -> Any:
-    return execute(wrapped.loaded)
+    return execute(wrapped.family)

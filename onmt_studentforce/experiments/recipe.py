@@ -31,6 +31,9 @@ REVISION = 1
 STOCK_REVISION = 2  # The same, for a change that touches only OpenNMT-py's own decoders.
 ROWS = {"low": 100, "medium": 1000, "high": 10_000}
 STOCK_DECODERS = ("rnn", "transformer")
+# What a trained model can be asked. `experiments/inputs.py` makes them.
+SENTENCE_INPUTS = ("test", "joined", "news", "dev", "joined-dev")
+TABLE_INPUTS = ("test", "long", "dev", "long-dev")
 Options = dict[str, Any]
 
 
@@ -65,6 +68,9 @@ class Run:
     tables: tuple[Callable[[], Path], ...] = field(compare=False)
     added: Options = field(default_factory=dict)  # on top of the system, to measure their effect
     pieces: int = 0  # The size of SentencePiece's vocabulary, if the data is sentences.
+    input: str = "test"
+    search: Options = field(default_factory=dict)  # options of `onmt_translate`
+    throughout: bool = False  # Whether the earlier stages get the added options too.
 
     @property
     def is_stock(self) -> bool:
@@ -79,11 +85,31 @@ class Run:
         return self.stages[-1] | counter | forcing | self.added
 
     @property
+    def trained_stages(self) -> list[Options]:
+        """Each stage's options, less those that change nothing, so that equal stages look equal."""
+        last = dict(self.last_stage)
+        if last.get("counter") == "n":
+            del last["counter"]
+        of_students = {name: value for name, value in last.items() if name.startswith("student_")}
+        kind = KINDS.get(last["decoder_type"])
+        if of_students == {"student_forcing": 0} and kind and not kind.chooses_paths:
+            del last["student_forcing"]
+        early = self.added if self.throughout else {}
+        return [*(stage | early for stage in self.stages[:-1]), last]
+
+    @property
+    def family(self) -> str:
+        """A hash that is the same for runs that begin by training the same model."""
+        return digest([self.data, self.pieces, self.seed, self.trained_stages[0]])
+
+    @property
     def settings(self) -> str:
         """A hash of the system's settings. A report never averages runs that differ in it."""
         parts = [STOCK_REVISION if self.is_stock else REVISION, self.stages, self.beam_size]
         if self.pieces:
             parts.append(self.pieces)
+        if self.throughout:
+            parts.append("throughout")
         return digest(parts)
 
     @property
@@ -100,6 +126,8 @@ class Run:
         parts: list[Any] = [self.settings, self.data, labels]
         if self.added:
             parts.append(self.added)
+        if self.search:
+            parts += [self.input, self.search]
         return digest(parts)
 
     def __str__(self) -> str:
@@ -107,7 +135,8 @@ class Run:
         counter = "" if self.counter == "n" else f" counter {self.counter}"
         added = f" {spell(self.added)}" if self.added else ""
         data = f"{self.language} {self.size}"
-        return f"{self.system} {data}{forcing}{counter}{added} seed {self.seed}"
+        asked = f", on {self.input} with {spell(self.search)}" if self.search else ""
+        return f"{self.system} {data}{forcing}{counter}{added} seed {self.seed}{asked}"
 
 
 @dataclass(frozen=True)
@@ -140,7 +169,7 @@ def load_recipe(name: str) -> dict[str, Any]:
     except yaml.YAMLError as error:
         raise InputError(f"{name}: {error}") from None
     needed = {"languages", "sizes", "seeds", "systems"}
-    optional = {"student_forcing", "counter", "added", "set"}
+    optional = {"student_forcing", "counter", "added", "set", "inputs", "searches", "include"}
     if not isinstance(recipe, dict) or not needed <= recipe.keys() <= needed | optional:
         raise InputError(
             f"{name}: a recipe has the keys {sorted(needed)}, and may have {sorted(optional)}"
@@ -154,23 +183,30 @@ def _resolve(systems: dict[str, Any]) -> dict[str, Any]:
     for name, system in systems.items():
         if isinstance(system, str):
             recipe, _, theirs = system.rpartition("/")
-            system = load_recipe(recipe)["systems"].get(theirs)
+            system = _resolve(load_recipe(recipe)["systems"]).get(theirs)
         if not isinstance(system, dict) or "options" not in system:
             raise InputError(f"the system {name} needs options")
         resolved[name] = system
     return resolved
 
 
+def _options(system: dict[str, Any], size: str) -> Options:
+    """A system's options at one size, over those of any that it is `like`. Null takes one away."""
+    like = _options(_resolve({"like": system["like"]})["like"], size) if "like" in system else {}
+    options = like | system["options"] | system.get("by_size", {}).get(size, {})
+    return {name: value for name, value in options.items() if value is not None or name not in like}
+
+
 def _stages(system: dict[str, Any], size: str, rows: int, changes: Options) -> list[Options]:
     """Every setting is spelled out, so that a new default cannot pass for an old result."""
     start = _resolve({"start": system["start"]})["start"] if "start" in system else None
     before = _stages(start, size, rows, {}) if start else []
-    options = system["options"] | system.get("by_size", {}).get(size, {}) | changes
+    options = _options(system, size) | changes
     kind = before[-1]["decoder_type"] if before else options.get("decoder_type", DEFAULT_KIND)
     if kind in STOCK_DECODERS:
-        if before or not {"train_steps", "valid_steps"} <= options.keys():
-            raise InputError(f"decoder_type {kind} needs train_steps and valid_steps, and no start")
-        return [options]
+        if not {"train_steps", "valid_steps"} <= options.keys():
+            raise InputError(f"decoder_type {kind} needs train_steps and valid_steps")
+        return [*before, before[-1] | options if before else options]
     if kind not in KINDS:
         raise InputError(
             f"unknown decoder_type {kind}: use {', '.join(STOCK_DECODERS)}, {ANY_KIND}"
@@ -233,12 +269,13 @@ class _Dataset(NamedTuple):
 
 
 def _public_datasets(
-    usual: Any, narrowing: Narrowing, sizes: Sequence[str], sources: Sources
+    recipe: dict[str, Any], narrowing: Narrowing, sizes: Sequence[str], sources: Sources
 ) -> Iterator[_Dataset]:
+    usual, news = recipe["languages"], "news" in recipe.get("inputs", ())
     for size in sizes:
         for language in _listed(narrowing.languages or _for_size("languages", usual, size)):
             if size == "high" or not sources.has_sentences(language):
-                paths = sources.names(language, size)
+                paths = sources.names(language, size, news)
                 data = digest([sources.checksum(path) for path in paths])
                 tables = tuple(partial(sources.path, path) for path in paths)
                 yield _Dataset(language, size, ROWS[size], data, tables)
@@ -286,17 +323,42 @@ def _treatments(
             yield share, mode, options
 
 
+def _decodings(
+    recipe: dict[str, Any], system: dict[str, Any], added: Options, is_stock: bool
+) -> list[tuple[str, Options]]:
+    """Each input and search that a model gets. `remedies` are searches for the baseline alone."""
+    searches = [*recipe.get("searches", ()), *(() if added else system.get("remedies", ()))]
+    if not searches and "inputs" not in recipe:
+        return [("test", {})]
+    if not (is_stock and searches and all(isinstance(each, dict) and each for each in searches)):
+        raise InputError("inputs need a stock decoder, and searches such as [{beam_size: 5}]")
+    known = SENTENCE_INPUTS if "pieces" in system else TABLE_INPUTS
+    return list(product(_choose("inputs", recipe.get("inputs"), ["test"], known), searches))
+
+
 def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) -> list[Run]:
     """The recipe's runs. Seeds vary last, so that a grid cut short has covered the languages."""
-    systems = _resolve(recipe["systems"])
-    names = _choose("--systems", narrowing.systems, list(systems), systems)
+    parts = [*map(load_recipe, recipe.get("include", ())), recipe]
+    known = [name for part in parts for name in part["systems"]]
+    names = _choose("--systems", narrowing.systems, known, known)
+    runs = [run for part in parts for run in _own_runs(part, names, narrowing, sources)]
+    if not runs:
+        raise InputError("none of these systems suits this data: sentences need one with pieces")
+    return sorted(runs, key=lambda run: run.seed)
+
+
+def _own_runs(
+    recipe: dict[str, Any], names: Sequence[str], narrowing: Narrowing, sources: Sources
+) -> list[Run]:
+    """The runs of a recipe's systems with these names, apart from what it includes."""
+    systems = {name: each for name, each in _resolve(recipe["systems"]).items() if name in names}
     sizes = _choose("--sizes", narrowing.sizes, recipe["sizes"], ROWS)
     if narrowing.table:
         datasets = [_own_dataset(narrowing.table, narrowing, sizes)]
     else:
-        datasets = list(_public_datasets(recipe["languages"], narrowing, sizes, sources))
+        datasets = list(_public_datasets(recipe, narrowing, sizes, sources))
     runs = []
-    for (language, size, rows, data, finders), name in product(datasets, names):
+    for (language, size, rows, data, finders), name in product(datasets, systems):
         system = systems[name]
         if ("pieces" in system) != (not narrowing.table and sources.has_sentences(language)):
             continue
@@ -306,11 +368,12 @@ def plan_runs(recipe: dict[str, Any], narrowing: Narrowing, sources: Sources) ->
         seconds = system.get("seconds", {}).get(size, math.nan) * scale
         rest = tuple(stages), system.get("beam_size", 5), data, spell(changes), seconds, finders
         seeds = narrowing.seeds or _for_size("seeds", recipe["seeds"], size, 1)
+        pieces, is_stock = system.get("pieces", 0), stages[-1]["decoder_type"] in STOCK_DECODERS
+        early = system.get("throughout", False)
         runs += [
-            Run(name, language, size, share, mode, seed, *rest, added, system.get("pieces", 0))
+            Run(name, language, size, share, mode, seed, *rest, added, pieces, *decoding, early)
             for share, mode, added in _treatments(recipe, system, narrowing, size)
             for seed in range(1, seeds + 1)
+            for decoding in _decodings(recipe, system, added, is_stock)
         ]
-    if not runs:
-        raise InputError("none of these systems suits this data: sentences need one with pieces")
-    return sorted(runs, key=lambda run: run.seed)
+    return runs

@@ -4,14 +4,14 @@ import csv
 import io
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import MISSING, asdict, astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import write_text
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,15 @@ class Result:
     key: str
     bleu: float | None = None  # for sentences, where the other scores count words, not symbols
     chrf: float | None = None
+    # Where a recipe has `searches`, each is a run on each input. `repeats.py` explains the counts.
+    input: str = ""
+    search: str = ""  # options of `onmt_translate`, as `name=value ...`
+    length_ratio: float | None = None
+    own_repeats: float | None = None
+    kept_repeats: float | None = None
+    loops: str = ""
+    runs_on: str = ""
+    lengths: str = ""
     format: int = FORMAT
 
 
@@ -53,7 +62,10 @@ def _result(values: dict[str, Any], where: str) -> Result:
     if str(values.get("format")).isdecimal() and int(values["format"]) > FORMAT:
         raise InputError(f"{where} is in format {values['format']}: upgrade onmt-studentforce")
     if str(values.get("format")) == "1":
-        values = values | {"added": "", "bleu": None, "chrf": None, "format": FORMAT}
+        values = {"added": ""} | values
+    if str(values.get("format")) in ("1", "2"):
+        defaults = {f.name: f.default for f in fields(Result) if f.default is not MISSING}
+        values = defaults | values | {"format": FORMAT}
     try:
         return Result(**{f.name: _typed(f.type, values[f.name]) for f in fields(Result)})
     except (KeyError, TypeError, ValueError) as error:
@@ -85,11 +97,13 @@ def write_csv(path: Path, results: Iterable[Result]) -> None:
 class Store:
     """A grid's folder.
 
-    `runs/<key>.json` also holds a run's options, its time and its test predictions.
+    `runs/<key>.json` also holds a run's options, its time and its predictions. `models` keeps the
+    checkpoints of a recipe with `searches`, so that a new search needs no training.
     """
 
     def __init__(self, folder: Path) -> None:
         self._runs, self.table = folder / "runs", folder / "results.csv"
+        self.models = folder.absolute() / "models"
 
     def load(self) -> dict[str, Result]:
         """The records, and the rows of the table that have none."""

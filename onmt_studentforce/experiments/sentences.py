@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from onmt_studentforce.data.tokens import Pair
+from onmt_studentforce.experiments.inputs import joined
 from onmt_studentforce.experiments.recipe import ROWS
 from onmt_studentforce.experiments.stock import Lines
-from onmt_studentforce.scoring.metrics import Scores, score
 
-_SPLITS = "train", "dev", "test"
+_SPLITS = "train", "dev", "test", "news"
 
 
 def read_sentences(path: Path) -> list[str]:
@@ -20,7 +20,7 @@ def read_sentences(path: Path) -> list[str]:
 class Sentences:
     """A parallel corpus in subwords.
 
-    `files` has the source's lines and then the target's, for train, dev and test.
+    `files` has the source's lines and then the target's, for train, dev, test and perhaps news.
     """
 
     def __init__(self, files: Sequence[list[str]], pieces: int) -> None:
@@ -36,26 +36,27 @@ class Sentences:
             minloglevel=2,
         )
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-        self._gold = dict(zip(_SPLITS, files[1::2], strict=True))
-        encoded = [self._pieces.encode(lines, out_type=str) for lines in files]
-        self.splits = {
-            split: list(map(Pair, encoded[2 * i], encoded[2 * i + 1]))
-            for i, split in enumerate(_SPLITS)
-        }
+        self._text = dict(zip(_SPLITS, zip(files[::2], files[1::2], strict=True), strict=False))
+        for name, split in ("joined", "test"), ("joined-dev", "dev"):
+            self._text[name] = joined(self._text[split][0]), joined(self._text[split][1])
+
+    def pairs(self, split: str) -> list[Pair]:
+        """The subwords of training's lines, or of an input's."""
+        return list(map(Pair, *(self._pieces.encode(x, out_type=str) for x in self._text[split])))
 
     def join(self, lines: Lines) -> list[str]:
         """Lines of subwords as sentences."""
         return [self._pieces.decode_pieces(line) if line else "" for line in lines]
 
-    def scores(self, split: str, lines: Lines) -> Scores:
-        """Over words. A loop is a word or phrase that repeats."""
-        sides = zip(self._gold[split], self.join(lines), strict=True)
-        return score((gold.split(), predicted.split()) for gold, predicted in sides)
+    def words(self, split: str, lines: Lines) -> list[tuple[list[str], list[str]]]:
+        """Each line's gold and predicted words. A loop is then a word or phrase that repeats."""
+        sides = zip(self._text[split][1], self.join(lines), strict=True)
+        return [(gold.split(), predicted.split()) for gold, predicted in sides]
 
     def overlap(self, split: str, lines: Lines) -> dict[str, float]:
         """sacreBLEU's corpus scores, on text that is tokenised already."""
         from sacrebleu.metrics import BLEU, CHRF
 
         metrics = {"bleu": BLEU(tokenize="none", force=True), "chrf": CHRF()}
-        predicted, gold = self.join(lines), [self._gold[split]]
+        predicted, gold = self.join(lines), [self._text[split][1]]
         return {k: round(m.corpus_score(predicted, gold).score, 2) for k, m in metrics.items()}

@@ -5,10 +5,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import conllu
 import pooch
 import yaml
 
 from onmt_studentforce.support.errors import InputError
+from onmt_studentforce.support.files import write_text
+
+REVERSED = "-reversed"  # after the name of a set of sentences, to translate the other way
 
 
 class Sources:
@@ -24,12 +28,17 @@ class Sources:
 
     def has_sentences(self, language: str) -> bool:
         """Such a dataset is named like a language, and has one size."""
-        return "sentences" in self.index.get(language, ())
+        return "sentences" in self.index.get(language.removesuffix(REVERSED), ())
 
-    def names(self, language: str, size: str) -> list[str]:
-        """The training, dev and test files, as `dataset/file`. Sentences have two of each."""
+    def names(self, language: str, size: str, news: bool = False) -> list[str]:
+        """The training, dev and test files, as `dataset/file`.
+
+        Sentences have two of each, and then two of `news`, if it is asked for.
+        """
         if self.has_sentences(language):
-            return [f"{language}/{name}" for name in self.index[language]["files"]]
+            datasets = [language.removesuffix(REVERSED), *["pud"] * news]
+            names = [f"{each}/{name}" for each in datasets for name in self.index[each]["files"]]
+            return [names[i ^ language.endswith(REVERSED)] for i in range(len(names))]
         for dataset, entry in self.index.items():
             names = [f"{language}-{split}" for split in (f"train-{size}", "dev", "test")]
             if all(name in entry["files"] for name in names):
@@ -63,7 +72,19 @@ class Sources:
         dataset, file = name.split("/")
         entry = self.index[dataset]["files"][file]
         url = f"{self.index[dataset]['url']}/{entry['path']}"
+        sentences = self.index[dataset].get("treebank")
+        kept = f"{file}.conllu" if sentences else file
         try:
-            return Path(pooch.retrieve(url, f"sha256:{entry['sha256']}", file, cache / dataset))
+            path = Path(pooch.retrieve(url, f"sha256:{entry['sha256']}", kept, cache / dataset))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot download {url}: {error}. --data DIR works offline") from None
+        if sentences:
+            write_text(path.with_name(file), _as_text(path, sentences))
+        return path.with_name(file)
+
+
+def _as_text(treebank: Path, sentences: int) -> str:
+    """The first sentences of a treebank, one a line, tokenised and in lower case."""
+    parsed = conllu.parse(treebank.read_text(encoding="utf-8"))[:sentences]
+    words = ([word["form"] for word in each if isinstance(word["id"], int)] for each in parsed)
+    return "".join(" ".join(line).lower() + "\n" for line in words)

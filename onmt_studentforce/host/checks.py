@@ -92,7 +92,11 @@ def _check_stock_decoder(opt: Any, model_opt: Any, subject: str) -> None:
         raise InputError(f"{subject} cannot be combined with -parallel_mode tensor_parallel")
     if forcing_method(str2dec[kind]) not in ("stepwise", "two_pass"):
         raise InputError(f"{subject} cannot be combined with -decoder_type {kind}")
-    if counter_settings(vars(opt)).mode != "n":
-        if kind not in ("rnn", "ifrnn"):
+    if (counter := counter_settings(vars(opt))).mode != "n":
+        if kind not in ("rnn", "ifrnn", "transformer"):
             raise InputError(f"-counter cannot be combined with -decoder_type {kind}")
         _refuse("-counter", [opt, model_opt], ["freeze_decoder", "lora_layers", "lora_embedding"])
+    if kind == "transformer" and counter.feeds_back:  # It then trains through the decoding cache.
+        _refuse(f"-counter {counter.name} on a Transformer", [opt, model_opt], ["lambda_align"])
+        if model_opt.self_attn_type == "scaled-dot-flash":  # That cache has no gradient.
+            raise InputError(f"-counter {counter.name} needs -self_attn_type scaled-dot")

@@ -121,7 +121,7 @@ def _continue_from(checkpoint: dict[str, Any], opt: Any, given: set[str]) -> Non
     if opt.decoder_type in KINDS or (old["decoder_type"] in KINDS and "decoder_type" in given):
         fixed["decoder_type"] = old["decoder_type"]
     if had_counter := old.get("counter", "n") != "n":
-        fixed["counter"] = old["counter"]
+        fixed |= {"counter": old["counter"], "counter_relative": old.get("counter_relative", False)}
     for name, value in fixed.items():
         if new.get(name, value) != value:
             raise InputError(

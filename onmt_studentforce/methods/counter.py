@@ -30,9 +30,19 @@ class Counter(nn.Module):
         """r̃ (R, K) at step `time`, one for all rows or (R, 1), from the r of the step before."""
         return r if self.settings.feeds_back else torch.zeros_like(r) + self.settings.step * time
 
-    def feed(self, inputs: Tensor, r: Tensor, time: Tensor | int) -> Tensor:
-        """Add r̃'s term to the inputs (R, ...). The compiled twin is in `kernels.pointer`."""
-        return inputs + self.write(self.input(r, time)) if self.settings.has_input else inputs
+    def feed(
+        self, inputs: Tensor, r: Tensor, time: Tensor | int, lengths: Tensor | None = None
+    ) -> Tensor:
+        """Add r̃'s term to the inputs (R, ...). The compiled twin is in `kernels.pointer`.
+
+        With the sources' `lengths`, r̃ is relative: it reaches about 1 where the output should end.
+        """
+        if not self.settings.has_input:
+            return inputs
+        fed = self.input(r, time)
+        if lengths is not None:
+            fed = fed / (self.settings.step * lengths)
+        return inputs + self.write(fed.to(inputs.dtype))
 
     def hinge(self, r: Tensor, counted: Tensor) -> Tensor:
         """The sum of max(0, γ·(s − Δr)) over the counted steps, averaged over r's parts.

@@ -11,7 +11,7 @@ from onmt_studentforce.data.vocabulary import END, START, Example, Ids
 from onmt_studentforce.kernels.constants import NEVER
 from onmt_studentforce.methods.forcing import Forcing, count_students
 from onmt_studentforce.nn.models import Network
-from onmt_studentforce.nn.transducer import Loss, select
+from onmt_studentforce.nn.transducer import Loss, Rows, select
 
 
 def cost(form: Ids, gold: Ids) -> float:
@@ -27,21 +27,28 @@ def expected_cost(log_probabilities: Tensor, costs: Tensor, sources: Tensor) -> 
 
 @torch.no_grad()
 def sample(network: Network, memory: Any, limits: Sequence[int], count: int) -> list[Ids]:
-    """`count` paths for each example, in a row, none longer than its limit."""
-    rows = network.rows(len(limits), count)
-    limit = torch.tensor(limits, device=network.device)
-    paths = torch.full((len(rows.source), max(limits)), -1, device=network.device)
-    state, actions = network.start(memory, rows), torch.full_like(rows.source, START)
+    """`count` paths for each example, in a row, none longer than its limit.
+
+    A trained model draws nearly the same path each time, so paths share a row until they part.
+    """
+    rows, drawn = network.rows(len(limits)), network.rows(len(limits), count)
+    limit = torch.tensor(limits, device=network.device)[drawn.source]
+    paths = torch.full((len(limit), max(limits)), -1, device=network.device)
+    live, row = torch.arange(len(limit), device=network.device), drawn.source
+    state, previous = network.start(memory, rows), torch.full_like(rows.source, START)
     for time in range(max(limits)):
-        probabilities, state = network.step(memory, rows, state, actions, time)
-        totals = probabilities.cumsum(1)
+        probabilities, state = network.step(memory, rows, state, previous, time)
+        totals, width = probabilities.cumsum(1)[row], probabilities.size(1)
         draws = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
-        actions = torch.searchsorted(totals, draws)[:, 0]
-        paths[rows.source * count + rows.slot, time] = actions
-        live = ((actions != END) & (time + 1 < limit[rows.source])).nonzero()[:, 0]
-        if not len(live):
+        paths[live, time] = actions = torch.searchsorted(totals, draws)[:, 0]
+        goes_on = (actions != END) & (time + 1 < limit[live])
+        if not len(live := live[goes_on]):
             break
-        rows, actions, state = rows.select(live), actions[live], select(state, live)
+        branches, row = (row * width + actions)[goes_on].unique(return_inverse=True)
+        parents, previous = branches // width, branches % width
+        source = rows.source[parents]
+        slot = torch.arange(len(source), device=source.device) - torch.searchsorted(source, source)
+        rows, state = Rows(source, slot, count), select(state, parents)
     return [tuple(action for action in path if action >= 0) for path in paths.tolist()]
 
 

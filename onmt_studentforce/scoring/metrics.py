@@ -1,6 +1,7 @@
 """Word accuracy, edit distance and loops."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -72,3 +73,14 @@ def loops(predicted: Word, gold: Word) -> bool:
                 if len(run) >= 4 and run not in truth:
                     return True
     return False
+
+
+def runs_on(predicted: Word, gold: Word) -> bool:
+    """Whether a prediction is over twice as long as `gold`."""
+    return len(predicted) > 2 * len(gold)
+
+
+def repeated_trigrams(word: Word) -> Counter[tuple[Hashable, Hashable, Hashable]]:
+    """How often each run of three symbols comes again after its first time."""
+    counts = Counter(zip(word, word[1:], word[2:], strict=False))
+    return counts - Counter(counts.keys())

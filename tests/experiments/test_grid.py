@@ -7,9 +7,11 @@ from distributed import Client
 from toy import BIN, ROOT, toy_rows, write_table
 
 from onmt_studentforce.ensemble.workers import Workers
+from onmt_studentforce.experiments import execute
 from onmt_studentforce.experiments.recipe import Narrowing, load_recipe, plan_runs
 from onmt_studentforce.experiments.results import read_csv
 from onmt_studentforce.experiments.sources import Sources
+from onmt_studentforce.tables.table import read_table
 
 OPTIONS = {
     "decoder_type": "hard",
@@ -80,8 +82,22 @@ def test_a_second_stage_goes_on_from_the_first(cli, grid, tmp_path):
     assert status == 1 and "has no option learning_rat" in output
 
 
+def test_minimum_risk_shares_its_teacher_and_gets_the_same_results(grid, monkeypatch):
+    paths = list(map(str, grid[0][3:]))
+    system = {"start": {"options": OPTIONS}, "options": {"risk_samples": 2, "epochs": 1}}
+    recipe = yaml.safe_load(grid[0][1].read_text())
+    recipe["systems"]["risk"] = system
+    runs = plan_runs(recipe, Narrowing(table=paths, seeds=1), Sources())
+    runs = [run for run in runs if run.family == runs[0].family]
+    tables, trained, train = list(map(read_table, paths)), [], execute._train
+    monkeypatch.setattr(execute, "_train", lambda *given: trained.append(1) or train(*given))
+    together = [result for result, _ in execute.execute(execute.Family.of(runs, tables))]
+    assert len(runs) == len(trained) == 3
+    assert execute.execute(execute.Family.of(runs[-1:], tables))[0][0] == together[-1]
+
+
 def test_the_committed_results_are_those_of_the_recipes():
-    recipes = "pointer", "hard", "risk", "counter", "edit", "stock", "noise", "poster"
+    recipes = [path.stem for path in ROOT.glob("recipes/*.yaml")]
     runs = (run for name in recipes for run in plan_runs(load_recipe(name), Narrowing(), Sources()))
     unchanged = {r.settings for r in read_csv(ROOT / "results/results.csv") if not r.changes}
     assert unchanged and unchanged <= {run.settings for run in runs}
@@ -154,6 +170,8 @@ def test_a_dask_cluster_that_loses_a_worker(grid, tmp_path):
         ("counter", 120),
         ("edit", 150),
         ("figure2", 300),
+        ("figure3", 160),
+        ("figure4", 520),
     ],
 )
 def test_recipes_hold_the_full_grids(cli, tmp_path, name, count):

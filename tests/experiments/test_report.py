@@ -5,6 +5,7 @@ import pytest
 from toy import FIXTURES, ROOT
 
 from onmt_studentforce import InputError
+from onmt_studentforce.experiments.repeats import Outputs
 from onmt_studentforce.experiments.report.pages import update_report, write_report
 from onmt_studentforce.experiments.results import FORMAT, Store, read_csv, write_csv
 
@@ -127,3 +128,11 @@ def test_results_of_format_2_still_open():
         ("", 14.9, None),
         ("student_noise=0.3", 76.7, None),
     ]
+
+
+def test_results_of_format_3_still_open():
+    """Nor this one."""
+    (stored,) = Store(FIXTURES / "results-format-3").load().values()
+    outputs = Outputs.of(stored)
+    assert (stored.input, stored.search, stored.own_repeats) == ("long", "beam_size=1", 3)
+    assert outputs.lengths.tolist() == [10, 8, 7, 7] and outputs.onsets.tolist() == [4] * 4

@@ -40,6 +40,16 @@ def test_the_pinned_checksums_are_those_of_the_data(shared):
     names = [
         f"{dataset}/{name}" for dataset, entry in pinned.index.items() for name in entry["files"]
     ]
-    assert len(names) == 61 and list(map(pinned.checksum, names)) == list(
+    assert len(names) == 63 and list(map(pinned.checksum, names)) == list(
         map(local.checksum, names)
     )
+
+
+def test_a_treebank_becomes_lines_of_text(tmp_path):
+    words = "1-2\tAm", "1\tAn", "2\tdem", "3\tTag"
+    sentence = "# text = Am Tag\n" + "".join(word + "\t_" * 8 + "\n" for word in words) + "\n"
+    (tmp_path / "pud").mkdir()
+    (tmp_path / "pud/news.de.conllu").write_bytes(upstream := sentence.encode() * 3)
+    files = {"news.de": {"path": "", "sha256": hashlib.sha256(upstream).hexdigest()}}
+    sources = Sources(index={"pud": {"url": "", "treebank": 2, "files": files}})
+    assert sources.download("pud/news.de", tmp_path).read_text() == "an dem tag\n" * 2

@@ -8,10 +8,10 @@ from toy import toy_rows, write_table
 
 from onmt_studentforce import InputError
 from onmt_studentforce.data.tokens import Pair, form_tokens
-from onmt_studentforce.experiments.execute import LoadedRun, execute
+from onmt_studentforce.experiments.execute import Family, execute
 from onmt_studentforce.experiments.recipe import Narrowing, load_recipe, plan_runs
 from onmt_studentforce.experiments.sources import Sources
-from onmt_studentforce.experiments.stock import run_stock
+from onmt_studentforce.experiments.stock import StockRuns
 from onmt_studentforce.tables.table import read_table
 
 SMALL = ["hidden_size=32", "word_vec_size=32", "dropout=[0]", "learning_rate=0.02"]
@@ -75,18 +75,20 @@ def test_a_stock_run_learns_a_table(tmp_path):
     ]
     changes = [*SMALL, "train_steps=240", "valid_steps=120"]
     run = planned(table=paths, systems=["lstm"], sizes=["low"], set=changes)[-1]
-    result, details = execute(LoadedRun.of(run, list(map(read_table, paths))))
+    ((result, details),) = execute(Family.of([run], list(map(read_table, paths))))
     assert result.added == "made_up_rate=auto weight_shrink=auto" and result.bleu is None
     assert [step for step, _ in details["dev_accuracies"]] == [120, 240]
     assert result.normalized_edit_distance < 0.35
 
 
-def test_the_checkpoint_that_ranks_best_is_tested():
+def test_the_checkpoint_that_ranks_best_is_tested(tmp_path):
     pairs = [Pair(form_tokens(lemma), form_tokens(form)) for lemma, form, _ in toy_rows(20)]
     options = planned(sizes=["low"], set=[*SMALL, "train_steps=45", "valid_steps=15"])[0].last_stage
-    ranks, splits = iter([0, 2, 1]), dict.fromkeys(["train", "dev", "test"], pairs)
-    outputs = run_stock(options | {"seed": 1}, splits, 1, lambda lines: next(ranks))
-    assert outputs.best_step == 30 and outputs.test == outputs.dev[30] != outputs.dev[45]
+    ranks = iter([0, 2, 1])
+    runs = StockRuns(pairs, pairs, lambda lines: next(ranks), tmp_path)
+    model = runs.model([options | {"seed": 1}])
+    assert model.best_step == 30
+    assert runs.decode(model.path, pairs, {"beam_size": 1}) == model.dev[30] != model.dev[45]
 
 
 def test_sentences_are_scored_as_words():
@@ -95,5 +97,6 @@ def test_sentences_are_scored_as_words():
     target = [line.upper() for line in source]
     changes = [*SMALL, "train_steps=80", "valid_steps=80", "bucket_size=8"]
     run = replace(planned(languages=["multi30k"], set=changes)[0], pieces=60)
-    result, details = execute(LoadedRun.of(run, [source * 4, target * 4] + [source, target] * 2))
+    data = [source * 4, target * 4] + [source, target] * 2
+    ((result, details),) = execute(Family.of([run], data))
     assert result.bleu > 50 and result.chrf > 50 and set(details["predictions"]) & set(target)

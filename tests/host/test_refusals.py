@@ -50,6 +50,7 @@ def test_a_near_miss_in_a_config_is_refused_and_other_unknown_keys_are_not(tmp_p
     [
         ("-decoder_type pointr", "unknown -decoder_type pointr"),
         ("-counter f -counter_gamma 50", "-counter_gamma has no effect"),
+        ("-counter u -counter_relative true", "-counter_relative has no effect"),
         ("-counter_step 0.1", "-counter_step has no effect"),
         ("-tag_prefix @", "-tag_prefix has no effect"),
         ("-weight_shrink 0.1 -optim sgd", "needs -optim adam, not sgd"),
@@ -71,7 +72,7 @@ def test_a_near_miss_in_a_config_is_refused_and_other_unknown_keys_are_not(tmp_p
         ("-student_forcing 0.2 -truncated_decoder 5", "-truncated_decoder"),
         ("-student_forcing 0.2 -model_task lm", "-model_task lm"),
         (f"-student_forcing 0.2 -copy_attn {TRANSFORMER}", "-copy_attn"),
-        (f"-counter s {TRANSFORMER}", "-counter cannot be combined with -decoder_type transformer"),
+        (f"-counter s {TRANSFORMER} -self_attn_type scaled-dot-flash", "needs -self_attn_type"),
         ("-counter s -lora_embedding", "-lora_embedding"),
         ("-student_forcing 0.2 -reuse_copy_attn -decoder_type hard", "-reuse_copy_attn"),
         ("-counter s -freeze_decoder", "-freeze_decoder"),

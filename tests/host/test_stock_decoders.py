@@ -25,6 +25,8 @@ from onmt_commands import (
 )
 from toy import BIN, ROOT, toy_rows
 
+from onmt_studentforce.methods.counter import Counter
+
 RECURRENT = [
     "",
     "-rnn_type GRU -global_attention mlp",
@@ -32,6 +34,12 @@ RECURRENT = [
     "-input_feed 0 -rnn_type GRU -global_attention none",
     "-context_gate both -coverage_attn -lambda_coverage 0.1",
 ]
+
+
+def scores(kind, log):
+    found = list(map(float, re.findall(rf"{kind} SCORE: (\S+)\n", "\n".join(log))))
+    assert len(found) == 20
+    return found
 
 
 @pytest.fixture
@@ -122,13 +130,10 @@ def test_the_counter_is_carried_through_beam_search(tmp_path, flags):
         ["model_step_150.pt"],
         log=searched,
     )
-    scores = re.findall(r"PRED SCORE: (\S+)\n", "\n".join(searched))
     (tmp_path / "found").write_text("\n".join(forms) + "\n")
     rescored = []  # Gold scoring takes the same words through without any beam.
     translate(tmp_path, f"-verbose -tgt {tmp_path / 'found'}", ["model_step_150.pt"], log=rescored)
-    gold = re.findall(r"GOLD SCORE: (\S+)\n", "\n".join(rescored))
-    assert len(gold) == 20
-    assert list(map(float, gold)) == pytest.approx(list(map(float, scores)), abs=1e-3)
+    assert scores("GOLD", rescored) == pytest.approx(scores("PRED", searched), abs=1e-3)
 
 
 @pytest.mark.parametrize("flags", ["-counter s -word_vec_size 16", TRANSFORMER])
@@ -192,6 +197,46 @@ def test_from_a_stock_checkpoint(tmp_path, kind):
     assert re.search(
         "Step +7/.*student_share: 1.0", train(tmp_path, TINY, flags, tmp_path / "model_step_6.pt")
     )
+
+
+@pytest.mark.parametrize("mode", ["i -counter_relative true", "2s", "u"])
+def test_a_transformers_counter_is_the_same_with_the_cache_and_without(tmp_path, mode):
+    flags = f"-counter {mode} -student_forcing 0.5 -param_init 0.5 -student_forcing_start 1"
+    log = train(stock_corpus(tmp_path), TINY, TRANSFORMER, flags, "-report_every 6 -valid_steps 9")
+    assert ("hinge" in log) == (mode[0] != "i")
+    saved = checkpoint(tmp_path / "model_step_6.pt")
+    saved["generator"]["bias"][saved["vocab"]["tgt"].index("<blank>")] = -1e9
+    searched, rescored = [], []
+    limits = "-verbose -length_penalty none -min_length 3 -max_length_ratio 0"
+    saved["generator"]["bias"][saved["vocab"]["tgt"].index("</s>")] += 9
+    torch.save(saved, tmp_path / "model_best.pt")
+    (tmp_path / "found").write_text("\n".join(translate(tmp_path, limits, log=searched)) + "\n")
+    translate(tmp_path, f"-verbose -tgt {tmp_path / 'found'}", log=rescored)
+    assert scores("GOLD", rescored) == pytest.approx(scores("PRED", searched), abs=1e-3)
+
+
+def test_a_relative_counter_reads_the_share_of_the_source(tmp_path, monkeypatch):
+    fed, write = [], Counter.feed
+
+    def spy(self, inputs, *rest):
+        fed.append((write(self, inputs, *rest) - inputs) / self.write.weight[:, 0])
+        return write(self, inputs, *rest)
+
+    monkeypatch.setattr(Counter, "feed", spy)
+    train(stock_corpus(tmp_path), TINY, TRANSFORMER, STILL, "-counter i -counter_relative true")
+    fed.clear()
+    translate(tmp_path, "-beam_size 1 -min_length 3", ["model_step_1.pt"], ["a b c d"])
+    assert [float(x.median()) for x in fed[:3]] == pytest.approx([0, 0.25, 0.5], abs=1e-4)
+
+
+@pytest.mark.parametrize("mode", ["u", "i"])
+def test_ctranslate2_takes_only_a_counter_that_is_not_fed(tmp_path, mode):
+    train(stock_corpus(tmp_path), TINY, TRANSFORMER, f"-counter {mode} -valid_steps 9")
+    paths = "--model_path", tmp_path / "model_step_6.pt", "--output_dir", tmp_path / "ct2"
+    converter = "from ctranslate2.converters.opennmt_py import main; main()"  # its own command
+    done = run("python", "-c", converter, *paths, "--unsafe_deserialization", check=False)
+    assert (tmp_path / "ct2/model.bin").exists() == (mode == "u")
+    assert ("only mode u converts" in done.stderr) == (mode == "i")
 
 
 def test_a_counter_added_to_a_stock_checkpoint_starts_out_idle(tmp_path):

@@ -75,9 +75,4 @@ def own_shares(results: Sequence[Result]) -> list[tuple[Setting, str, Addition]]
 
 
 def _effect(added: str, without: Sequence[Result], treated: Sequence[Result]) -> Addition:
-    baselines = group(without, lambda r: r.language)
-    pairs = {
-        language: PairedRuns.of(baselines.get(language, []), runs)
-        for language, runs in group(treated, lambda r: r.language).items()
-    }
-    return Addition(added, {language: pair for language, pair in pairs.items() if pair.treated})
+    return Addition(added, PairedRuns.by_language(without, treated))

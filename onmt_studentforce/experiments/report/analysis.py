@@ -75,6 +75,16 @@ class PairedRuns(NamedTuple):
         seeds = {r.seed for r in without} & {r.seed for r in treated}
         return cls(*([r for r in runs if r.seed in seeds] for runs in (without, treated)))
 
+    @classmethod
+    def by_language(
+        cls, without: Sequence[Result], treated: Sequence[Result]
+    ) -> dict[str, "PairedRuns"]:
+        """The pair of each language that has one."""
+        baselines = group(without, lambda r: r.language)
+        languages = group(treated, lambda r: r.language).items()
+        pairs = {name: cls.of(baselines.get(name, []), runs) for name, runs in languages}
+        return {name: pair for name, pair in pairs.items() if pair.treated}
+
     def differences(self, score: str) -> list[float]:
         """What the treatment adds to a score, run by run."""
         return [getattr(b, score) - getattr(a, score) for a, b in zip(*self, strict=True)]

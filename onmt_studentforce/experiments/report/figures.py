@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from itertools import cycle
 from statistics import mean, stdev
 from typing import Any
 
@@ -13,7 +14,12 @@ from matplotlib.patches import Patch
 
 from onmt_studentforce.experiments.report import added, analysis
 from onmt_studentforce.experiments.report.analysis import PairedRuns, merged
-from onmt_studentforce.experiments.report.names import bare_system, plain_mode, plain_system
+from onmt_studentforce.experiments.report.names import (
+    bare_system,
+    in_papers_order,
+    plain_mode,
+    plain_system,
+)
 from onmt_studentforce.experiments.results import Result
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -136,24 +142,35 @@ def _two_bars(axis: Any, place: int, pair: PairedRuns, score: str, colour: str, 
 
 @_styled
 def error_reduction(results: Sequence[Result]) -> str | None:
-    """Bars of the share of errors that the tuned P removes."""
+    """The share of errors that the tuned P removes, laid out as the paper's Figure 4."""
     if not (tuned := analysis.tuned(results)):
         return None
-    figure, (axis,) = _panels(1, 0.9 + 0.35 * len(tuned))
-    figure.set_figwidth(10)
-    pairs = [merged(languages.values()) for languages in tuned.values()]
-    values = list(map(analysis.error_reduction, pairs))
-    spread = [_deviation(list(map(analysis.error_reduction, pair.by_seed()))) for pair in pairs]
-    names = [
-        f"{plain_system(system)}, {size} (n = {len(languages)})"
-        for (size, system), languages in tuned.items()
-    ]
-    axis.bar_label(axis.barh(names, values, xerr=spread, color=_COLOURS[1]), fmt="%.1f", padding=3)
-    axis.axvline(0, color="black", lw=0.8)
+    figure, (axis,) = _panels(1, 3.6)
+    figure.set_figwidth(8)
+    sizes = analysis.group(tuned, lambda setting: setting[0])
+    systems = sorted({bare_system(label) for _, label in tuned}, key=in_papers_order)
+    colours = dict(zip(systems, cycle(_COLOURS[1:])))
+    for place, settings in enumerate(sizes.values()):
+        settings.sort(key=lambda setting: systems.index(bare_system(setting[1])))
+        width = 0.8 / len(settings)
+        for i, setting in enumerate(settings):
+            pair = merged(tuned[setting].values())
+            spread = _deviation(list(map(analysis.error_reduction, pair.by_seed())))
+            bar = axis.bar(
+                place - 0.4 + width * (i + 0.5),
+                value := analysis.error_reduction(pair),
+                width,
+                yerr=spread or None,
+                color=colours[bare_system(setting[1])],
+            )
+            axis.bar_label(bar, [f"{value:.1f}\nn = {len(tuned[setting])}"], padding=3, size=8)
+    axis.axhline(0, color="black", lw=0.8)
     axis.use_sticky_edges = False
-    axis.margins(x=0.15)
-    axis.invert_yaxis()
-    axis.set_xlabel("error reduction (%), over n languages")
+    axis.margins(y=0.25)
+    axis.set_xticks(range(len(sizes)), list(sizes))
+    axis.set_ylabel("error reduction (%), over n languages")
+    key = [Patch(color=colour, label=plain_system(name)) for name, colour in colours.items()]
+    figure.legend(handles=key, loc="outside lower center", ncols=3)
     return _svg(figure)
 
 

@@ -35,6 +35,11 @@ def bare_system(label: str) -> str:
     return re.sub(r" \(\w+=.*\)", "", label)
 
 
+def in_papers_order(system: str) -> tuple[int, str]:
+    """A key that sorts the papers' systems as they name them, and others after."""
+    return [*_SYSTEMS, system].index(system), system
+
+
 def plain_system(label: str) -> str:
     """A system's label in words. It starts with a name, and has changed options in brackets."""
     label = re.sub(r"\((\w+=.*)\)", lambda match: f"({plain_options(match[1])})", label)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import jinja2
 from pooch import file_hash
 
-from onmt_studentforce.experiments.report import added_tables, figures, tables
+from onmt_studentforce.experiments.report import added_tables, figures, looping, tables
 from onmt_studentforce.experiments.report.analysis import label
 from onmt_studentforce.experiments.report.tables import Summary
 from onmt_studentforce.experiments.results import Result
@@ -39,10 +39,22 @@ class Section(NamedTuple):
     tables: list[Summary]
 
 
-def _sections(everything: Sequence[Result]) -> list[Section]:
+def _sections(runs: Sequence[Result]) -> list[Section]:
+    everything, searches = (label([r for r in runs if bool(r.search) == x]) for x in (False, True))
     words = [result for result in everything if result.bleu is None]
     results = [result for result in words if not result.added]
     sections = [
+        Section(
+            "remedies",
+            "Remedies for loops",
+            "An arrow goes from the plain model to the remedy. A ratio is the share of the fault "
+            "that is left, with a 95% interval over seeds and lines together. At equal length, "
+            "each output is cut to the length of its counterpart. An output runs on if it is over "
+            "twice as long as its reference. Right repeats are the references' own repeated "
+            "trigrams that the outputs have too.",
+            {},
+            [looping.summary(searches, "remedies")],
+        ),
         Section(
             "added",
             "What added options gain",
@@ -128,6 +140,13 @@ def _sections(everything: Sequence[Result]) -> list[Section]:
             {},
             [added_tables.by_language(words)],
         ),
+        Section(
+            "remedies-by-language",
+            "Trained remedies for loops, by language",
+            "As above.",
+            {},
+            [looping.summary(looping.plainly_searched(searches), "remedies-by-language", True)],
+        ),
     ]
     return [section for section in sections if any(table.rows for table in section.tables)]
 
@@ -153,7 +172,7 @@ def update_report(results: Sequence[Result], folder: Path, overwrite: bool) -> P
 
 def report_files(results: Sequence[Result]) -> dict[str, str]:
     """The text of each of the report's files, by name."""
-    sections = _sections(label(results))
+    sections = _sections(results)
     files: dict[str, str] = {}
     for section in sections:
         files |= {f"{name}.svg": figure for name, figure in section.figures.items() if figure}

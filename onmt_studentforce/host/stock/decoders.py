@@ -1,11 +1,11 @@
-"""The host's recurrent decoders, run step by step, and with a counter."""
+"""The host's decoders, run step by step, and with a counter."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
 import torch
-from onmt.decoders import InputFeedRNNDecoder, StdRNNDecoder
+from onmt.decoders import DecoderBase, InputFeedRNNDecoder, StdRNNDecoder, TransformerDecoder
 from onmt.decoders.decoder import RNNDecoderBase
 from onmt.modules import PositionalEncoding
 from torch import Tensor
@@ -51,35 +51,41 @@ def run_stepwise(
     return torch.cat([output for output, _ in steps], 1), attention
 
 
-class _Counting(RNNDecoderBase):
-    """Reads r from the top layer's state and adds r̃ to the embedding.
+class _Counting(DecoderBase):
+    """Reads r from the top layer, and adds r̃ to the next embedding.
 
-    As r is a function of the state, beam search carries it along with the state.
+    r is part of the decoder's state, so beam search carries it along with the rest.
     """
 
     def add_counter(self, opt: Any) -> None:
         size = self.embeddings.embedding_size
-        self.counter = Counter(counter_settings(vars(opt)), self.hidden_size, size)
+        self.counter = Counter(counter_settings(vars(opt)), opt.dec_hid_size, size)
+        self._is_relative = vars(opt).get("counter_relative", False)
         self.embeddings.register_forward_hook(self._feed)
 
-    def init_state(self, *arguments: Any) -> None:
-        super().init_state(*arguments)
-        self.state["time"] = 0
+    def init_state(self, src: Tensor, memory: Tensor, final: Any) -> None:
+        super().init_state(src, memory, final)
+        self.state |= {"time": 0, "r": memory.new_zeros(len(memory), 1, self.counter.settings.size)}
 
-    def _r(self) -> Tensor:
-        r = self.counter.output(self.state["hidden"][0][-1])
-        return r if self.state["time"] else torch.zeros_like(r)
+    def map_state(self, function: Callable[[Tensor, int], Tensor]) -> None:
+        super().map_state(function)
+        self.state["r"] = function(self.state["r"], 0)
 
     def _feed(self, module: Any, arguments: Any, embedded: Tensor) -> Tensor:
-        return self.counter.feed(embedded[:, 0], self._r(), self.state["time"])[:, None]
+        time = self.state["time"] + torch.arange(embedded.size(1), device=embedded.device)
+        lengths = self._lengths[:, None, None] if self._is_relative else None
+        return self.counter.feed(embedded, self.state["r"], time[:, None], lengths)
 
     def forward(self, tgt: Tensor, enc_out: Tensor, src_len: Any = None, **rest: Any) -> Output:
-        if tgt.size(1) > 1:
+        is_recurrent = isinstance(self, RNNDecoderBase)
+        if tgt.size(1) > 1 and (is_recurrent or self.counter.settings.feeds_back):
             return run_stepwise(self, tgt, enc_out, src_len)
+        self._lengths = src_len
         output, attention = super().forward(tgt, enc_out, src_len=src_len, **rest)
-        self.state["time"] += 1
+        top = self.state["hidden"][0][-1][:, None] if is_recurrent else output
+        self.state |= {"time": self.state["time"] + 1, "r": self.counter.output(top)}
         if self.training:
-            attention["counter"] = self._r()[:, None]
+            attention["counter"] = self.state["r"]
         return output, attention
 
 
@@ -91,9 +97,16 @@ class CountingInputFeedDecoder(_Counting, InputFeedRNNDecoder):
     """The host's input-feeding RNN decoder, with a counter."""
 
 
+class CountingTransformerDecoder(_Counting, TransformerDecoder):
+    """The host's Transformer decoder, with a counter. Feeding r back takes it step by step."""
+
+
 def counting_decoder(opt: Any, embeddings: Any) -> Any:
-    """The RNN decoder that the options ask for, with a counter."""
-    feeds = opt.input_feed or opt.decoder_type == "ifrnn"
-    decoder = (CountingInputFeedDecoder if feeds else CountingDecoder).from_opt(opt, embeddings)
+    """The decoder that the options ask for, with a counter."""
+    kind: Any = CountingTransformerDecoder
+    if opt.decoder_type != "transformer":
+        feeds = opt.input_feed or opt.decoder_type == "ifrnn"
+        kind = CountingInputFeedDecoder if feeds else CountingDecoder
+    decoder = kind.from_opt(opt, embeddings)
     decoder.add_counter(opt)
     return decoder

@@ -12,19 +12,28 @@ import yaml
 from onmt.utils.logging import logger
 
 from onmt_studentforce.host import SUPPORTED_VERSION, activate
+from onmt_studentforce.host.stock.shortcuts import ban_by_sentence, quicker_training
 from onmt_studentforce.support.errors import InputError
 
 
 def train(config: Mapping[str, Any], folder: Path) -> None:
-    """Run `onmt_train` with this config, in this process."""
-    with _command(onmt.bin.train, config, folder) as opt:
+    """Run `onmt_train` with this config, in this process.
+
+    `matmul_precision` is torch's: `medium` multiplies in bfloat16 where the processor can.
+    """
+    options = dict(config)
+    precision = options.pop("matmul_precision", "highest")
+    with _command(onmt.bin.train, options, folder) as opt, quicker_training(precision):
         onmt.bin.train.train(opt)
 
 
 def translate(config: Mapping[str, Any], folder: Path) -> list[list[str]]:
     """Run `onmt_translate` with this config, and return the tokens of each output."""
     output = folder / "output"
-    with _command(onmt.bin.translate, {**config, "output": str(output)}, folder) as opt:
+    with (
+        _command(onmt.bin.translate, {**config, "output": str(output)}, folder) as opt,
+        ban_by_sentence(),
+    ):
         onmt.bin.translate.translate(opt)
     return [line.decode().split() for line in output.read_bytes().splitlines()]
 
