@@ -1,13 +1,16 @@
-"""The programs that published files are made for: Chromium, Hunspell and LibreOffice."""
+"""Runs Chromium, Hunspell and the server, for the tests and benchmarks of the two pages."""
 
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+_QUESTION = """card => [...card.querySelectorAll("h2, p.cell, .choice .form")]
+    .map(element => element.textContent)"""
 _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
@@ -39,3 +42,27 @@ def run(command: list[Any], lines: Iterable[str]) -> list[str]:
 def hunspell(dictionary: Path, lines: Iterable[str], mode: str = "-L") -> list[str]:
     """By default, the lines in which Hunspell finds a wrong word."""
     return run(["hunspell", "-i", "utf-8", "-d", dictionary, mode], lines)
+
+
+@contextmanager
+def served(table: Path, *flags: Any) -> Iterator[tuple[str, "subprocess.Popen[str]"]]:
+    """The address and the process of `studentforce serve`, which is killed in the end."""
+    command = [sys.executable, "-m", "onmt_studentforce", "serve", str(table), "--port", "0"]
+    command += map(str, flags)
+    no_browser = os.environ | {"BROWSER": "true"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=no_browser) as process:
+        try:
+            assert process.stdout
+            yield process.stdout.readline().strip(), process
+        finally:
+            process.kill()
+
+
+def answer_by_keyboard(page: Any, gold: Mapping[tuple[str, str], str]) -> tuple[str, str]:
+    """Give the served page's question its form in `gold`, and return its headword and cell."""
+    (card := page.locator("#question .card")).wait_for()
+    word, cell, *guesses = card.evaluate(_QUESTION)
+    if (form := gold[word, cell]) not in guesses:
+        page.keyboard.type(form)
+    page.keyboard.press(str(guesses.index(form) + 1) if form in guesses[1:] else "Enter")
+    return word, cell

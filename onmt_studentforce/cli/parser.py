@@ -126,6 +126,18 @@ def build_parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace FILE")
     training_options(add)
 
+    add = command("serve", "answer for a table's gaps in a browser, while a model learns")
+    add("table", metavar="TABLE", help="each answer is saved to it")
+    add(
+        "--host",
+        default="127.0.0.1",
+        metavar="ADDRESS",
+        help="0.0.0.0 lets in others on the network (default: this machine alone)",
+    )
+    add("--port", type=int, default=8710, metavar="N", help="0 takes a free one (default: 8710)")
+    add("--keep", metavar="MODEL_DIR", help="store the model here (default: in your cache)")
+    training_options(add)
+
     add = command("publish", "make a page to look words up, a spell checker and a word list")
     add("table", metavar="TABLE")
     add("-o", "--output", required=True, metavar="DIR")

@@ -17,6 +17,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
 _STEM = "\t"  # No form has one.
+_MOST_LETTERS = 60
 
 
 def render(template: str, title: str, **values: Any) -> str:
@@ -42,6 +43,13 @@ def outline(dictionary: Dictionary, language: str) -> dict[str, Any]:
             for each in dictionary.paradigms
         ],
     }
+
+
+def special_letters(dictionary: Dictionary) -> list[str]:
+    """The commonest of the table's characters that an English keyboard lacks, and its digits."""
+    uses = Counter("".join(row.lemma + row.form for row in dictionary.table.rows))
+    own = [c for c, _ in uses.most_common() if c.isdigit() or not c.isascii() and not c.isspace()]
+    return sorted(own[:_MOST_LETTERS], key=lambda c: (c.isupper(), unicodedata.normalize("NFD", c)))
 
 
 def packed(entries: Sequence[Entry]) -> dict[str, Any]:

@@ -157,7 +157,7 @@ def _left_out(dictionary: Dictionary, vocabulary: Vocabulary) -> list[str]:
     sentences = {
         f"Columns that are not published: {names}.{advice}": unused,
         f"{gaps} gaps stay empty, which `fill` can guess.": gaps,
-        f"{notes} cells with a doubt, a placeholder or a fault are not published.": notes,
+        f"{notes} cells that were not read as forms are not published.": notes,
         f"{only} {vocabulary.weak} guesses under {vocabulary.least:.0%}.": vocabulary.weak,
         f"{only} the forms, as they are no spellings.": not vocabulary.has_forms,
         f"{only} {len(vocabulary.unfit)} affixes or signs, such as {unfit}": unfit,

@@ -21,16 +21,10 @@ from onmt_studentforce.data.tags import (
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.paradigms.words import Paradigms, find_word_tags, pos_of
 from onmt_studentforce.tables.cells import Accepted, Record, clean
-from onmt_studentforce.tables.layout.headers import is_language, names_a_lemma, plain
+from onmt_studentforce.tables.layout.headers import is_language, names_a_gloss, names_a_lemma, plain
 from onmt_studentforce.tables.reading import Reading, Role
 from onmt_studentforce.tables.table import Table
 
-# How the heading of a gloss begins. An earlier group wins over a later one.
-_GLOSSES = (
-    "glos глосс",
-    "meaning translation definition significa sentido tradu définition bedeutung übersetzung "
-    "значени перевод",
-)
 _CITED = {"NFIN"}, {"INF"}, {"NOM", "SG"}
 
 
@@ -230,15 +224,10 @@ class Dictionary:
 
 
 def _gloss_columns(reading: Reading) -> list[int]:
-    names = {i: plain(reading.columns[i].name) for i in reading.find(Role.UNUSED)}
-    # `gloss notes` and `translation by` are no glosses.
-    words = [i for i in names if len(reading.columns[i].name.partition("(")[0].split()) == 1]
-    for group in _GLOSSES:
-        starts = tuple(group.split())
-        if found := [i for i in words if names[i].startswith(starts)]:
-            return [i for i in found if names[i] == min((names[k] for k in found), key=len)]
-    ends = [i for i, name in names.items() if name.endswith("gloss")]
-    return ends or [i for i, name in names.items() if is_language(name)]
+    """Beside a `gloss`, a `translation` may be an example's, so only the surest kind is taken."""
+    names = {i: reading.columns[i].name for i in reading.find(Role.UNUSED)}
+    kinds = (lambda name: plain(name).endswith(("gloss", "glosses"))), names_a_gloss, is_language
+    return next(filter(None, ([i for i in names if fits(names[i])] for fits in kinds)), [])
 
 
 def _is_a_cell(heading: str, cells: list[str]) -> bool:

@@ -19,7 +19,7 @@ from onmt_studentforce.tables.guesses.entries import (
 from onmt_studentforce.tables.layout.candidates import TITLE_ROWS
 
 FORM, LEMMA = "form", "lemma"  # the labels of those columns, where they have no other
-_STATE, _STATE_IN_A_FILE = re.compile(STATE), re.compile(rb"%|\((?:guess|unsure|rejected)")
+_STATE, _STATE_IN_A_FILE = re.compile(STATE), re.compile(rb"%|\((?:guess|accepted|unsure|rejected)")
 _IN_A_LEXICON = re.compile(rf"(\s+#\s+{FORM}: .*{STATE})?[^\S\r\n]*(?=[\r\n]*\Z)")
 
 

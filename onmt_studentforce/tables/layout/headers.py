@@ -11,8 +11,9 @@ from onmt_studentforce.tables.reading import OURS, Purpose, Reading, ReadOptions
 Roles = dict[int, Role]  # by column
 REMEMBERED, SURE, LIKELY, POSSIBLE = 14, 12, 5, 3
 _FORM = "form forms inflected inflectedform inflectedword wordform surfaceform targetform orthform"
-_NOTES = "gloss meaning translation definition note notes comment comments remarks example id "
-_NOTES += "bedeutung übersetzung traduction traducción tradução significado glosa vertaling перевод"
+_GLOSSES = "gloss meaning translation definition bedeutung übersetzung traduction traducción "
+_GLOSSES += "tradução significado glosa vertaling перевод"
+_NOTES = f"{_GLOSSES} note notes comment comments remarks example id"
 _NAMES = [  # without spaces or punctuation
     (Role.LEMMA, SURE, "lemma lemmas lemmata lexeme citationform dictionaryform baseform headword"),
     (Role.LEMMA, LIKELY, "base stem root infinitive src input word verb noun adjective"),
@@ -69,6 +70,11 @@ def is_grammar(heading: str) -> bool:
 def names_a_lemma(heading: str) -> bool:
     """Whether a heading is one such as `lemma` or `verb`."""
     return Role.LEMMA in says(heading)
+
+
+def names_a_gloss(heading: str) -> bool:
+    """Whether a heading is one such as `meaning`."""
+    return plain(heading) in _GLOSSES.split()
 
 
 def is_language(heading: str) -> bool:

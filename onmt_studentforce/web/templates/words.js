@@ -105,9 +105,10 @@ function search(words, text, isShown = () => true) {
     if (best === START) forms = forms.filter((form) => form.text === forms[0].text);
     if (best === HEAD_START) forms = [];
     const isGuess = forms.length > 0 && forms.every((form) => form.isGuess);
-    if (best < NONE) hits.push({ word, forms, rank: best, order: 2 * best + isGuess });
+    const wordiness = forms.length || best === HEAD_START ? 0 : word.gloss.length; // "goat" before "goat meat"
+    if (best < NONE) hits.push({ word, forms, rank: best, order: 2 * best + isGuess, wordiness });
   }
-  return hits.sort((a, b) => a.order - b.order);
+  return hits.sort((a, b) => a.order - b.order || a.wordiness - b.wordiness);
 }
 
 // Drawing
