@@ -5,14 +5,14 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import product
+from itertools import count
 from pathlib import Path
 from random import Random
 from statistics import mean
 
 from measure import measure
 from models import Cells, as_rows, blanked, sheet_of
-from records import table
+from records import Record, add_record, read_records
 
 from onmt_studentforce import Completion, evaluate, fill
 from onmt_studentforce.tables.table import read_table
@@ -68,36 +68,37 @@ def asking(sheet: Cells, whole: Cells, model: Path, at_random: bool) -> float:
     return 100 - 100 * (len(done.predictions) - right(done, whole)) / gaps
 
 
+def simulate(whole: Cells, work: Path) -> Record:
+    sheet = blanked(whole, BLANKED)
+    slip = Random(4).choice([key for key in sheet if sheet[key]])
+    first, kept = sheet | {slip: irregular(slip, whole)}, work / "first"
+    done = fill(as_rows(first), keep=kept, guess=True)
+    copies = (shutil.copytree(kept, work / str(i)) for i in count())
+    figures = {
+        "expected": done.expected_accuracy,
+        "right": 100 * right(done, whole) / len(done.predictions),
+        "as advised": asking(first, whole, next(copies), at_random=False),
+        "at random": asking(first, whole, next(copies), at_random=True),
+    }
+    runs = [
+        (*command(edited, whole, next(copies)), *command(edited, whole, work / f"fresh-{i}"))
+        for i, edited in enumerate(edits(sheet, first, whole, done))
+    ]
+    names = "round", "round seconds", "fresh", "fresh seconds"
+    figures |= zip(names, map(mean, zip(*runs, strict=True)), strict=True)
+    return {name: round(figure, 2) for name, figure in figures.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="has conll2017-paradigms/")
-    data = parser.parse_args().data / "conll2017-paradigms"
-    first_round = "Expected", "Right", "After 50 questions", "After 50 at random"
-    later = "Round", "Fresh `fill`", "Round (s)", "Fresh (s)"
-    with (
-        table("filling", "", *first_round, means=True) as filled,
-        table("rounds", "", *later, means=True) as compared,
-    ):
-        for name in LANGUAGES:
-            whole = sheet_of(read_table(data / f"{name}-train-medium").filled(), WORDS, CELLS)
-            sheet = blanked(whole, BLANKED)
-            slip = Random(4).choice([key for key in sheet if sheet[key]])
-            first = sheet | {slip: irregular(slip, whole)}
-            with tempfile.TemporaryDirectory() as work:
-                done = fill(as_rows(first), keep=(kept := Path(work, "first")), guess=True)
-                copies = (shutil.copytree(kept, Path(work, str(i))) for i in range(99))
-                shares = [asking(first, whole, next(copies), x) for x in (False, True)]
-                truth = 100 * right(done, whole) / len(done.predictions)
-                filled(name.title(), done.expected_accuracy, truth, *shares)
-                runs = [
-                    (
-                        command(edited, whole, next(copies)),
-                        command(edited, whole, Path(work, f"new{i}")),
-                    )
-                    for i, edited in enumerate(edits(sheet, first, whole, done))
-                ]
-            columns = product((0, 1), repeat=2)
-            compared(name.title(), *(mean(x[way][figure] for x in runs) for figure, way in columns))
+    parser.add_argument("--languages", nargs="+", default=LANGUAGES)
+    options, done = parser.parse_args(), {record["language"] for record in read_records("rounds")}
+    for name in (name for name in options.languages if name not in done):
+        rows = read_table(options.data / f"conll2017-paradigms/{name}-train-medium").filled()
+        with tempfile.TemporaryDirectory() as work:
+            figures = simulate(sheet_of(rows, WORDS, CELLS), Path(work))
+        add_record("rounds", {"language": name} | figures)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "CT2_FORCE_CPU_ISA": "AVX2",
 }
-SECTIONS = "pointer", "prediction", "monotonic", "scaling", "stock"
+SECTIONS = "pointer", "prediction", "monotonic", "stock"
 
 
 def paper(recipe: str, size: str) -> dict[str, Any]:
@@ -120,24 +120,6 @@ class Benchmark:
                         ours.steps_per_second,
                         peer.steps_per_second if peer else "",
                     )
-
-    def scaling(self) -> None:
-        with table(
-            f"scaling{self.suffix}", "Rows", "One epoch (s)", "First step (s)", "Peak MB"
-        ) as row:
-            options, high = (
-                paper("pointer", "low") | {"batch_size": 50},
-                self.rows("finnish-train-high"),
-            )
-            marked = [
-                r._replace(lemma=x + r.lemma[1:], form=x + r.form[1:])
-                for x in "ahklmnpstv"
-                for r in high
-            ]
-            for rows in marked[::100], marked[::10], marked:
-                steps = len(rows) // 50
-                result = Onmt(self.work, rows).train(**options, train_steps=max(steps, 200))
-                row(len(rows), steps / result.steps_per_second, result.steps[0], result.megabytes)
 
     def stock(self) -> None:
         with table(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from onmt_studentforce.model.predictions import Prediction
     from onmt_studentforce.scoring.evaluation import Evaluation, compare
     from onmt_studentforce.web.publish import Publication, publish
+    from onmt_studentforce.web.serve import serve
 
 __all__ = [
     "Analysis",
@@ -40,6 +41,7 @@ __all__ = [
     "load",
     "predict",
     "publish",
+    "serve",
     "train",
 ]
 _MODULES = {
@@ -54,6 +56,7 @@ _MODULES = {
     "Prediction": "model.predictions",
     **dict.fromkeys(["Publication", "publish"], "web.publish"),
     "predict": "commands.predict",
+    "serve": "web.serve",
     "load": "commands.load",
     "Analysis": "model.analysis.analyzer",
     **dict.fromkeys(["Evaluation", "compare"], "scoring.evaluation"),

@@ -63,6 +63,23 @@ def headline() -> str:
     return markdown(["Mean test accuracy", "This tool", "Each language's best entry"], rows)
 
 
+def _of_sheets(columns: dict[str, str]) -> str:
+    records = sorted(read_records("rounds"), key=lambda record: record["language"])
+    rows = [[x["language"].title(), *(float(x[key]) for key in columns)] for x in records]
+    rows.append(["Mean", *(mean(x[key] for x in records) for key in columns)])
+    return markdown(["", *columns.values()], ([*map(shown, row)] for row in rows))
+
+
+def filling() -> str:
+    asked = {"as advised": "After 50 questions", "at random": "After 50 at random"}
+    return _of_sheets({"expected": "Expected", "right": "Right"} | asked)
+
+
+def rounds() -> str:
+    times = {"round seconds": "Round (s)", "fresh seconds": "Fresh (s)"}
+    return _of_sheets({"round": "Round", "fresh": "Fresh `fill`"} | times)
+
+
 def lexicons() -> str:
     errors = {x["lexicon"]: x["word_error"] for x in read_records("lexicons")}
     names, baseline = zip(*LEXICONS.values(), strict=True)

@@ -222,7 +222,7 @@ def build_parser() -> argparse.ArgumentParser:
     add(
         "recipe",
         metavar="RECIPE",
-        help="figure2, pointer, hard, risk, counter, edit, stock, noise or poster, or a YAML file",
+        help="a packaged recipe, such as figure2, figure3, figure4 or loops, or a YAML file",
     )
     add("-o", "--output", required=True, metavar="DIR")
     add(

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from onmt_studentforce.config.settings import KINDS
+from onmt_studentforce.config.sizes import size_for
 
 # A setting of the first name is a setting of the others too.
 COVERS = {
@@ -62,24 +63,24 @@ def schedule(
     kind: str, rows: int, batch_size: int | None = None, risk: bool = False
 ) -> dict[str, Any]:
     """About 20 validations, and patience for half of them."""
-    band = (rows >= 500) + (rows >= 5000)
-    usual, monotonic = (20, 32, 64)[band], KINDS[kind].monotonic
+    size, monotonic = size_for(rows), KINDS[kind].monotonic
+    usual = size.batch_size
     # 500 updates for 100 rows, 1,900 for 1,000 and 3,400 for 10,000, and never under three epochs.
     updates = max(
         500, min(500 * (rows / 100) ** 0.58, 1900 * (rows / 1000) ** 0.25), 3 * rows / usual
     )
-    updates *= 0.3 if risk else 1 if monotonic else (3, 1.4, 1.4)[band]
+    updates *= 0.3 if risk else 1 if monotonic else 3 if size.is_small else 1.4
     updates *= max(1, usual / (batch_size or usual))
     valid_steps = 5 * math.ceil(updates / 100)
     rate, shrink = (0.012, 0.3) if monotonic else (0.008, 0.15)
-    if band == 2:
+    if size.is_large:
         rate, shrink = rate * 2 / 3, shrink / 2
     return {
         "batch_size": usual,
         "optim": "adam",
         "learning_rate": 0.001 if risk else round(rate, 4),
         "weight_shrink": 0 if risk else shrink,
-        "average_decay": 0.01 if band else 0.02,
+        "average_decay": 0.02 if size.is_small else 0.01,
         "train_steps": 20 * valid_steps,
         "valid_steps": valid_steps,
         "early_stopping": 10,

@@ -1,4 +1,4 @@
-"""How the default model for inflection changes with the size of its table. Chosen on dev sets."""
+"""How training changes with the size of its table. Chosen on dev sets."""
 
 from typing import NamedTuple
 
@@ -22,12 +22,13 @@ class Size(NamedTuple):
     batch_size: int
     narrow: int | None  # the hidden size of `hard` and `edit`, if a sparse table keeps them narrow
     wide: tuple[int, int] | None  # that of those two, and of `pointer`, if any table gets wide ones
+    is_small: bool = False  # Its weights are averaged over fewer steps, and `pointer` takes more.
     is_large: bool = False  # It has no made-up pairs, and a lower rate.
 
 
 SIZES = (
-    Size(0, _SMALL, 20, narrow=64, wide=None),
-    Size(300, _USUAL, 20, narrow=96, wide=(96, 128)),
+    Size(0, _SMALL, 20, narrow=64, wide=None, is_small=True),
+    Size(300, _USUAL, 20, narrow=96, wide=(96, 128), is_small=True),
     Size(500, _USUAL, 32, narrow=96, wide=(96, 128)),
     Size(600, _USUAL, 32, narrow=96, wide=(128, 128)),
     Size(800, _USUAL, 32, narrow=None, wide=(128, 128)),
