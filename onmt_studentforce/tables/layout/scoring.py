@@ -108,6 +108,8 @@ def _forms(reading: Candidate, options: ReadOptions) -> float:
     if reading.having(Role.CELL):
         return (points - 2) * 8 / 6 - 1.5 * is_language(reading.headings[lemma])
     names, lemmas, words = reading.names[form], sample.words[lemma], sample.words[form]
+    if sample.known and sample.kinds[form] is Kind.TAGS and not (names or _tags(reading)):
+        return -8  # A model's tags are no forms, even where they look like the lemma.
     points -= 3 * (0 < sample.fits(lemma)[form] < 0.5) + is_language(reading.headings[form]) / 2
     # A gloss or a stem is the same in each row of a word.
     pairs = [pair for pair in zip(lemmas, words, strict=True) if all(pair)]
