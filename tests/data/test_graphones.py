@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from onmt_studentforce.data.alignment.graphones import Graphones
+from onmt_studentforce.data.alignment.graphones import Graphones, learn_alignment
 
 WORDS = ["".join(word) for size in (1, 2, 3, 4) for word in product("aic", repeat=size)]
 
@@ -12,7 +12,8 @@ def phones(word):
     return tuple(word.replace("ci", "Si").replace("c", "K").upper())
 
 
-MODEL = Graphones.learn([(word, phones(word)) for word in WORDS[::2]])
+ENTRIES = [(word, phones(word)) for word in WORDS[::2]]
+MODEL = Graphones.of(ENTRIES, **learn_alignment(ENTRIES))
 
 
 def test_a_letter_is_read_by_its_context():

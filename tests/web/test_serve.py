@@ -48,7 +48,7 @@ def cell(page, word, column):
 
 def type_into(page, word, column, text):
     cell(page, word, column).click()
-    page.locator("dialog input").fill(text)
+    page.locator("dialog[open] input").fill(text)
     page.keyboard.press("Enter")
 
 
@@ -105,11 +105,11 @@ def test_of_two_people_the_slower_is_shown_the_others_form(visit, server):
     cell(slow, "ventus", "gen sg").click()
     type_into(quick, "ventus", "gen sg", "ventí")
     saved(quick)
-    slow.locator("dialog input").fill("ventì")
+    slow.locator("dialog[open] input").fill("ventì")
     slow.keyboard.press("Enter")
     slow.locator("dialog .problem", has_text="ventí").wait_for()
     assert forms(path)["ventus", "gen sg"] == "ventí"
-    assert slow.locator("dialog input").input_value() == "ventì"
+    assert slow.locator("dialog[open] input").input_value() == "ventì"
     slow.keyboard.press("Enter")
     quick.locator("#grid", has_text="ventì").wait_for()
 
