@@ -96,7 +96,7 @@ def large_sheet(data: Path, path: Path) -> None:
 def delays(data: Path, work: Path, browser: Any) -> list[float]:
     """The median and the longest delays after an answer, in seconds, during the first training."""
     large_sheet(data, path := work / "spanish.csv")
-    with served(path, "--effort", "quick", "--keep", work / "spanish") as (address, _):
+    with served(path, "--keep", work / "spanish") as (address, _):
         page = browser.new_page(viewport=PHONE)
         page.add_init_script(STOPWATCH)
         page.goto(address)
