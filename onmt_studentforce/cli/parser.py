@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+from onmt_studentforce.config.defaults import LOCAL_HOST, MIN_CONFIDENCE, PORT
 from onmt_studentforce.config.training_options import TrainingOptions
 
 
@@ -130,11 +131,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("table", metavar="TABLE", help="each answer is saved to it")
     add(
         "--host",
-        default="127.0.0.1",
+        default=LOCAL_HOST,
         metavar="ADDRESS",
         help="0.0.0.0 lets in others on the network (default: this machine alone)",
     )
-    add("--port", type=int, default=8710, metavar="N", help="0 takes a free one (default: 8710)")
+    add("--port", type=int, default=PORT, metavar="N", help=f"0 takes a free one (default: {PORT})")
     add("--keep", metavar="MODEL_DIR", help="store the model here (default: in your cache)")
     training_options(add)
 
@@ -146,9 +147,9 @@ def build_parser() -> argparse.ArgumentParser:
     add(
         "--min-confidence",
         type=float,
-        default=0.9,
+        default=MIN_CONFIDENCE,
         metavar="P",
-        help="that a guess needs for the spell checker and the word list (default: 0.9)",
+        help="that a guess needs for the spell checker and the word list (default: %(default)s)",
     )
     add("--overwrite", action="store_true", help="replace those files in DIR")
 

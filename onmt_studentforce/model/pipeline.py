@@ -43,6 +43,12 @@ NO_CONTEXT = Context()
 BY_TABLE = "the table has it"
 
 
+def check_n_best(n_best: int) -> None:
+    """Refuse a number of forms that no model gives."""
+    if not 1 <= n_best <= MAX_N_BEST:
+        raise InputError(f"{option('n_best', n_best)}: ask for 1 to {MAX_N_BEST} forms")
+
+
 @dataclass
 class Question:
     """One row on its way to the networks. With nothing attested or asked, it has no form."""
@@ -171,8 +177,7 @@ class Pipeline:
         judges: bool = False,
     ) -> Iterable[Ranking]:
         """Rank each row's forms. If it `judges` them, a row's own form is one more candidate."""
-        if not 1 <= n_best <= MAX_N_BEST:
-            raise InputError(f"{option('n_best', n_best)}: ask for 1 to {MAX_N_BEST} forms")
+        check_n_best(n_best)
         questions = []
         for row in rows:
             # The other rows of a test set must not give a form away.

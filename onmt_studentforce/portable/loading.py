@@ -8,7 +8,7 @@ from unicodedata import normalize
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
-from onmt_studentforce.model.pipeline import NO_CONTEXT, Context, Pipeline
+from onmt_studentforce.model.pipeline import NO_CONTEXT, Context, Pipeline, check_n_best
 from onmt_studentforce.model.predictions import Prediction, Result
 from onmt_studentforce.model.storage.folder import metadata_from
 from onmt_studentforce.model.storage.metadata import Metadata
@@ -41,7 +41,7 @@ class Exported(Pipeline):
         context: Context = NO_CONTEXT,
     ) -> list[Result]:
         """See `Pipeline.results`."""
-        self.rankings([], n_best)  # It refuses a number that no model takes.
+        check_n_best(n_best)
         answers = self.runner.answers([(row.lemma, row.written_tags) for row in rows], guess)
         results, reasons = [], self.runner.card["reasons"]
         for row, (form, chance, found, status) in zip(rows, answers, strict=True):

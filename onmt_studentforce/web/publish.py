@@ -9,6 +9,7 @@ from onmt_studentforce.commands.publishing.dictionary import Dictionary, State
 from onmt_studentforce.commands.publishing.extension import extension
 from onmt_studentforce.commands.publishing.hunspell import hunspell_files
 from onmt_studentforce.commands.publishing.vocabulary import Vocabulary
+from onmt_studentforce.config.defaults import MIN_CONFIDENCE
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener
 from onmt_studentforce.support.files import AnyPath, replacing
@@ -20,7 +21,6 @@ from onmt_studentforce.tables.reading import USERS_OPTIONS, ReadOptions, Role
 from onmt_studentforce.tables.table import TableStream
 from onmt_studentforce.web.page import outline, packed, render
 
-MIN_CONFIDENCE = 0.9
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,6}")
 _EXAMPLES = 5
 

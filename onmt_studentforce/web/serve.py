@@ -15,6 +15,7 @@ import waitress
 
 from onmt_studentforce.commands.preparation import KEYWORDS, typed_options
 from onmt_studentforce.commands.serving.session import Session
+from onmt_studentforce.config.defaults import LOCAL_HOST, PORT
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
 from onmt_studentforce.support.files import AnyPath
@@ -26,8 +27,8 @@ from onmt_studentforce.web.routes import MOST_BYTES, make_app
 def serve(
     table: AnyPath,
     *,
-    host: str = "127.0.0.1",
-    port: int = 8710,
+    host: str = LOCAL_HOST,
+    port: int = PORT,
     keep: AnyPath | None = None,
     progress: bool | Listener = False,
     **options: Any,
@@ -72,7 +73,7 @@ def serve(
 def _bound(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host or "127.0.0.1", port), family=family)
+        return socket.create_server((host or LOCAL_HOST, port), family=family)
     except (OSError, OverflowError) as error:
         cause, advice = getattr(error, "strerror", error), f"{option('port', 0)} takes a free port"
         raise InputError(f"cannot listen on {host}, port {port}: {cause}. {advice}") from None
