@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from functools import cache
 
+from records import read_table
+
 from manual import RESULTS, markdown
 from onmt_studentforce.experiments.report import added, analysis, looping
 from onmt_studentforce.experiments.report.analysis import PairedRuns, average, merged
@@ -14,13 +16,14 @@ from onmt_studentforce.experiments.results import Result, read_csv
 _DISTANCE = "normalized_edit_distance"
 _MODELS = {"lstm": "LSTM", "transformer": "Transformer"}
 _ADVICE = "made_up_rate=auto weight_shrink=auto"
+_BAN, _RELATIVE = "block_ngram_repeat=6", "counter=s counter_relative=True"
 _REMEDIES = {
-    "block_ngram_repeat=6": "Ban of 6",
-    "block_ngram_repeat=3": "Ban of 3",
+    _BAN: "The ban",
     "counter=s": "`s`",
-    "counter=s counter_relative=True": "`s`, relative",
-    "counter=i counter_relative=True": "`i`, relative",
+    _RELATIVE: "`s`, relative",
+    f"{_RELATIVE} {_BAN}": "**`s`, relative, and the ban**",
     "counter=u counter_gamma=2": "`u`, γ=2",
+    f"counter=u counter_gamma=2 {_BAN}": "`u`, γ=2, and the ban",
 }
 
 
@@ -127,19 +130,29 @@ def advice() -> str:
         share = f"{analysis.error_reduction(whole):.0f}%"
         return f"{share} ({min(each):.0f} to {max(each):.0f}, in {len(pairs)})"
 
+    def closed(system: str) -> str:
+        """The share that they close of the gap to the table commands' model."""
+        best = {name.lower(): float(x) for name, x, _ in read_table("inflection_medium")[1:]}
+        own = _effects(system, "medium")[_ADVICE].languages
+        gap = sum(best[name] - average(pair.without, "accuracy") for name, pair in own.items())
+        return f"{sum(pair.gain('accuracy') for pair in own.values()) / gap:.0%}"
+
     sizes = "low", "medium", "high"
     rows = (
         [name, *(cell([*_effects(system, size)[_ADVICE].languages.values()]) for size in sizes)]
+        + [closed(system)]
         for system, name in _MODELS.items()
     )
-    return markdown(["", "100 lines", "1,000", "10,000"], rows)
+    return markdown(["", "100 lines", "1,000", "10,000", "Gap closed at 1,000"], rows)
 
 
 def _trials(*inputs: str) -> list[looping.Trial]:
-    """The single remedies for loops in translation, with greedy search."""
+    """The remedies for loops in translation, with greedy search."""
     trials = looping.trials([result for result in _results(True) if result.bleu is not None])
     shown = (t for t in trials if t.beam == "1" and t.input in inputs and t.remedy in _REMEDIES)
-    return sorted(shown, key=lambda t: (t.system, inputs.index(t.input)))
+    return sorted(
+        shown, key=lambda t: (t.system, inputs.index(t.input), [*_REMEDIES].index(t.remedy))
+    )
 
 
 def remedies() -> str:
@@ -162,9 +175,21 @@ def remedies() -> str:
 def ratios() -> str:
     """The share of repeats that each counter leaves at equal length, with its interval."""
     inputs = "test", "joined", "news"
-    trials = (trial for trial in _trials(*inputs) if "counter" in trial.remedy)
+    trials = (trial for trial in _trials(*inputs) if _BAN not in trial.remedy)
     rows = (
         [_MODELS[system], _REMEDIES[remedy], *(t.ratio(looping.MEASURES[1]) for t in own)]
         for (system, remedy), own in analysis.group(trials, lambda t: (t.system, t.remedy)).items()
     )
     return markdown(["Model", "Counter", *map(str.title, inputs)], rows)
+
+
+def long_words() -> str:
+    """Each remedy on compounds that are far longer than any word of training."""
+    trials = [t for t in looping.trials(_results(True)) if t.input == "long"]
+    sides = [("None", trials[0], 0), *((_REMEDIES[t.remedy], t, 1) for t in trials)]
+    rows = (
+        [name, len(t.pair[side]), f"{t.rates('repeats')[side]:.0f}"]
+        + [f"{average(t.pair[side], 'accuracy'):.1f}"]
+        for name, t, side in sides
+    )
+    return markdown(["Remedy", "Runs", "Repeats (%)", "Accuracy"], rows)
