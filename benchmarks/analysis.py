@@ -1,28 +1,32 @@
-"""Scores `analyze` on the medium sets of the 2018 shared task, on test."""
+"""Scores `analyze` and its export on the medium sets of the 2018 shared task, on test."""
 
 from statistics import mean
 
-from models import LANGUAGES, parser_for, trained
+from models import LANGUAGES, exported, parser_for
 from records import table
 
-from onmt_studentforce import analyze
+from onmt_studentforce.portable.inflector import Analysis, Analyzer
 from onmt_studentforce.tables.table import read_table
 
 
 def main() -> None:
     options = parser_for(__doc__).parse_args()
-    columns = "First lemma", "First analysis", "Its mean confidence", "Among the first five"
+    columns = ["First lemma", "Its confidence", "First analysis", "Its confidence", "Among five"]
+    columns += ["Export: lemma", "Analysis", "Its confidence"]
     with table("analysis", "", *columns, means=True) as row:
         for name in LANGUAGES:
-            model = trained(options, f"conll2018/{name}-train-medium", analyzer=True)
-            gold, scores = read_table(options.data / f"conll2018/{name}-test").filled(), []
-            for cell, found in zip(
-                gold, analyze(model.folder, [x.form for x in gold]), strict=True
-            ):
-                keys = [(x.lemma, model.pipeline.inventory.read(x.tags).tags) for x in found]
-                first, confidence = (keys[0], found[0].confidence) if found else (("", ()), 0)
+            (model, folder), scores = exported(options, name), []
+            gold = read_table(options.data / f"conll2018/{name}-test").filled()
+            forms, read = [x.form for x in gold], model.pipeline.inventory.read
+            both = model.inflector.analyze(forms), Analyzer(folder / "analyzer.onnx").analyze(forms)
+            for cell, found, own in zip(gold, *both, strict=True):
+                first, sure = (found[0], found[0].lemma_confidence) if found else (Analysis(), 0)
+                right = [
+                    (x.lemma, read(x.tags).tags) == cell.key for x in (own, first, *found[1:5])
+                ]
                 scores.append(
-                    [first[0] == cell.lemma, first == cell.key, confidence, cell.key in keys[:5]]
+                    [first.lemma == cell.lemma, sure, right[1], first.confidence, any(right[1:])]
+                    + [own.lemma == cell.lemma, right[0], own.confidence]
                 )
             row(name.title(), *(100.0 * mean(column) for column in zip(*scores, strict=True)))
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import Measurement, measure
+from measure import Measurement, measure, measure_filter
 from records import table
 from systems import BIN, Onmt
 
@@ -31,12 +31,6 @@ def many_rows(sources: Sources) -> list[Row]:
     return [r._replace(lemma=letter + r.lemma[1:]) for letter in "bcdfglmprs" for r in rows]
 
 
-def filtered(folder: Path, words: Path, output: Path) -> Measurement:
-    """Time an export's own program, from a file to a file."""
-    files = sys.executable, folder / "inflector.py", words, output
-    return measure(["sh", "-c", 'exec "$0" "$1" <"$2" >"$3"', *files])
-
-
 def time_commands(sources: Sources, size: str, work: Path) -> dict[str, Measurement]:
     rows, model, export = (
         sources.path(f"conll2018/english-train-{size}"),
@@ -55,7 +49,9 @@ def time_commands(sources: Sources, size: str, work: Path) -> dict[str, Measurem
             timed[f"`predict`{what}, {name}"] = measure(
                 [*PROGRAM, "predict", folder, words, *flags]
             )
-        timed[f"`inflector.py`, {name}"] = filtered(export, words, output)
+        timed[f"`inflector.py`, {name}"] = measure_filter(
+            [sys.executable, export / "inflector.py"], words, output
+        )
     return timed
 
 

@@ -3,10 +3,9 @@
 from statistics import mean
 
 from accuracy import accuracy
-from models import LANGUAGES, parser_for, read_gold, trained
+from models import LANGUAGES, exported, parser_for, read_gold
 from records import table
 
-from onmt_studentforce import export
 from onmt_studentforce.portable.inflector import Inflector
 
 
@@ -16,10 +15,8 @@ def main() -> None:
     options = parser.parse_args()
     with table("exports", "", "Model", "Export", "Its mean confidence", "KB", means=True) as row:
         for name in options.languages:
-            rows, dev, test = (f"conll2018/{name}-{x}" for x in ("train-medium", "dev", "test"))
-            model, output = trained(options, rows), options.models / rows / "export"
-            if not (path := output / "model.onnx").exists():  # `dev` only spares the trial.
-                export(model.folder, options.data / rows, output, dev=options.data / dev)
+            (model, folder), test = exported(options, name), f"conll2018/{name}-test"
+            path = folder / "model.onnx"
             read = model.pipeline.inventory.read
             gold = [x for x in read_gold(options.data / test) if not read(x.written_tags).unseen]
             pairs = [(cell.lemma, cell.written_tags) for cell in gold]

@@ -9,8 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from random import Random
 
-from commands import filtered
-from measure import measure
+from measure import measure, measure_filter
 from records import Record, add_record, read_records
 
 from onmt_studentforce import evaluate
@@ -45,7 +44,7 @@ def run(system: str, train: Path, test: Path, work: Path) -> Record:
         using = measure([*OURS, "predict", model, words, "-o", predicted])
     elif system == "export":  # of the model that `ours` has left beside this folder
         training = measure([*OURS, "export", work.with_name("ours") / "model", train, "-o", model])
-        using = filtered(model, words, predicted)
+        using = measure_filter([sys.executable, model / "inflector.py"], words, predicted)
         phones = (line.split("\t")[0] for line in predicted.read_text("utf-8").splitlines())
         predicted.write_text(
             "".join(f"{w} {p}\n" for w, p in zip(listed, phones, strict=True) if p), "utf-8"

@@ -54,3 +54,9 @@ def measure(command: Sequence[str | Path], **environment: str) -> Measurement:
     output, processor, kilobytes = "".join(lines).rsplit("\0", 2)
     seconds = time.perf_counter() - start
     return Measurement(seconds, float(processor), int(kilobytes) / 1024, steps, output)
+
+
+def measure_filter(command: Sequence[str | Path], source: Path, output: Path) -> Measurement:
+    """Time a command that reads standard input, from a file to a file."""
+    script = 'from=$0 to=$1; shift; exec "$@" <"$from" >"$to"'
+    return measure(["sh", "-c", script, source, output, *command])

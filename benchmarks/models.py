@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from onmt_studentforce import Inflector
+from onmt_studentforce import Inflector, export
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.ensemble.evaluation import Outcome, pipeline_of
@@ -16,12 +16,15 @@ from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.experiments.report.tables import load_published
 from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.storage.folder import write_folder
+from onmt_studentforce.model.word_list import Ranks
 from onmt_studentforce.tables.table import Table, read_table
 
 PUBLISHED = load_published()
 LANGUAGES = list(PUBLISHED["accuracy"])  # of 2018
 WITH_PARADIGMS = "arabic", "english", "finnish", "german", "latin", "navajo", "russian", "turkish"
 FIELDWORK = {"see": "Seneca", "vro": "Võro", "evn": "Evenki"}
+CELL_FILLING = "german-nouns", "finnish-nouns", "latin-nouns", "spanish-verbs", "finnish-verbs"
+COMMON = "finnish-nouns", "spanish-verbs"  # which also have a sheet of their commonest forms
 Cells = dict[tuple[str, str], str]  # forms, by lemma and tags
 
 
@@ -45,7 +48,11 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def trained(
-    options: argparse.Namespace, name: str, analyzer: bool = False, table: Table | None = None
+    options: argparse.Namespace,
+    name: str,
+    analyzer: bool = False,
+    table: Table | None = None,
+    words: Ranks | None = None,
 ) -> Trained:
     """Train as `train` does, or on a table with gaps as `fill` does.
 
@@ -53,12 +60,21 @@ def trained(
     """
     table, runs = table or read_table(options.data / name), options.models / name
     stages, gaps = Stages(table, TrainingOptions()), [row for row in table.rows if row.is_gap]
-    stages.analyzes = analyzer
+    stages.analyzes, stages.words = analyzer, words or {}
     trial = hold_out_like(gaps, stages.rows, name) if gaps else hold_out(stages.rows, name)
     metadata, weights, outcomes = stages.learn(trial._replace(folds=()), runs)
     (folder := runs / "model").mkdir(exist_ok=True)
     write_folder(folder, metadata, weights)
     return Trained(pipeline_of(metadata, weights), outcomes, folder)
+
+
+def exported(options: argparse.Namespace, language: str) -> tuple[Trained, Path]:
+    """Train on a medium set of 2018 with an analyzer, and export. `dev` only spares the trial."""
+    rows, dev = (f"conll2018/{language}-{x}" for x in ("train-medium", "dev"))
+    model, folder = trained(options, rows, analyzer=True), options.models / rows / "export"
+    if not (folder / "model.onnx").exists():
+        export(model.folder, options.data / rows, folder, dev=options.data / dev)
+    return model, folder
 
 
 def read_gold(path: Path) -> list[Row]:

@@ -5,6 +5,7 @@ import shutil
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -28,6 +29,27 @@ from onmt_studentforce.tables.table import read_table
 
 NODE_MODULES = ROOT / "examples/javascript/node_modules"
 needs_npm = pytest.mark.skipif(not NODE_MODULES.is_dir(), reason="npm has not installed it")
+STRAYS = [
+    *"'’`-– \xa0.7éñßİıIΣжЖ한字ǅ€😀\u0301\u200b\u200d\ufeff\x07\t\\\U000f0001",
+    "  ",
+    " x ",
+    "$&",
+]
+ODD_WORDS = ["", " ", "-", "7", "a" * 251, "a " * 251, "constructor", "__proto__", "ΟΔΟΣ"]
+
+
+def awkward_word(words, random):
+    word = random.choice(words)
+    if random.random() < 0.5:
+        word = word[:3] + random.choice(words)[2:]
+    if random.random() < 0.15:
+        word += random.choice(" -–") + random.choice(words)
+    while random.random() < 0.3:
+        at = random.randint(0, len(word))
+        word = word[:at] + random.choice(STRAYS) + word[at:]
+    change = random.choice([str, str, str, str.upper, str.lower, str.title, str.swapcase])
+    word = random.choice(ODD_WORDS) if random.random() < 0.03 else change(word)
+    return normalize(random.choice(["NFC", "NFD"]), word)
 
 
 class Graph(NamedTuple):

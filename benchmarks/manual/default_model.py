@@ -52,6 +52,14 @@ def paradigms() -> str:
     return _side_by_side({"10 paradigms": "paradigms_low", "50 paradigms": "paradigms_medium"})
 
 
+def cell_filling() -> str:
+    return _side_by_side({"Two forms": "cell_filling_2", "Three": "cell_filling_3"})
+
+
+def old_spelling() -> str:
+    return _side_by_side({"1,000 tokens": "old_spelling_1000", "10,000": "old_spelling_10000"})
+
+
 def headline() -> str:
     tables = {
         "Inflection from 100 rows, ten languages": "inflection_low",

@@ -96,6 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", required=True, metavar="MODEL_DIR")
     add("--dev", metavar="TABLE", help=dev_help)
     add("--related", metavar="TABLE", help=related_help)
+    add("--words", metavar="FILE", help="the language's words, one a line, perhaps with counts")
     add("--analyzer", action="store_true", help="learn to `analyze` forms too")
     add("--overwrite", action="store_true", help="replace the model in MODEL_DIR")
     training_options(add)
@@ -182,7 +183,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", metavar="FILE", help="(default: standard output)")
     add("--overwrite", action="store_true", help="replace the output")
     add("--n-best", type=_count, metavar="N", help="at most N analyses of a word (default: all)")
-    add("--lemmas", metavar="FILE", help="a dictionary, whose words win where they fit")
+    add("--lemmas", metavar="FILE", help="a dictionary, in place of any list that the model has")
     add("--encoding", default="utf-8", help="of text files (default: utf-8)")
 
     add = command("export", "distil a model into one small ONNX file, with a program to run it")

@@ -77,12 +77,17 @@ def evaluate(
     ):
         return replace(scores, notes=[*truth.report().lines(), *scores.notes])
     guess, grid = _read(words, grid, of_predicted, truth)
+    if truth.reading.has_lemmas and not guess.reading.has_lemmas:  # Gold has no gaps to show that.
+        truth = read_table(gold, replace(options, like=guess.reading, columns=guess.reading.roles))
+        filled, options = truth.filled(), truth.guide(options)
+        inventory = Inventory.of(truth.rows, truth.reading)
     notes = [*truth.report().lines(), *guess.report().lines()]
     if [Role.FORM] in (truth.reading.roles, guess.reading.roles):
         rows = _line_by_line(truth, guess)
     else:
         guess.filled()
-        rows = inventory.adopt(r for r in guess.rows if not r.set_aside and not r.lacks_lemma)
+        rows = inventory.adopt(r for r in guess.rows if not r.set_aside)
+        rows = [row for row in rows if not row.lacks_lemma or not guess.reading.has_lemmas]
     has_guesses = any(row.guessed for row in rows)
     known = {row.key for row in rows if has_guesses and row.form and not row.guessed}
     if given is not None:
@@ -146,7 +151,7 @@ def _matched(wanted: list[Row], gold: Table, predicted: list[Row], name: str) ->
         keys = {row.key for row in others}
         for row in rows:
             if row.key not in keys:
-                described = f"{row.lemma} {row.written_tags}".strip()
+                described = f"{row.lemma or row.written_lemma} {row.written_tags}".strip()
                 raise InputError(f"{here}, line {row.line}: {described} is not in {there}")
     keys = {row.key for row in wanted}
     return [row for row in predicted if row.key in keys]

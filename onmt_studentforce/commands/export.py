@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from onmt_studentforce.commands.preparation import unseen_rows
 from onmt_studentforce.config.training_options import TrainingOptions
@@ -24,12 +25,14 @@ from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import INDEX, make_folder, read_metadata, read_weights
 from onmt_studentforce.model.storage.metadata import Metadata, NetworkRole
+from onmt_studentforce.portable import inflector as standalone
+from onmt_studentforce.portable.analysis import DistilledAnalyzer, analyses, analyzer_job
 from onmt_studentforce.portable.distillation import Distillation
-from onmt_studentforce.portable.loading import MODEL, PROGRAMS, open_export
+from onmt_studentforce.portable.loading import ANALYZER, MODEL, PROGRAMS, open_export
 from onmt_studentforce.portable.packing import Distilled
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener, Notice, ignore
-from onmt_studentforce.support.files import AnyPath, Readers, replacing
+from onmt_studentforce.support.files import AnyPath, Readers, refuse_folder, replacing
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.printing import listener_for
 from onmt_studentforce.tables.files.grid import Source
@@ -49,6 +52,15 @@ class Score(NamedTuple):
     model_accuracy: float
 
 
+class AnalysisScore(NamedTuple):
+    """How many forms were scored, the accuracy of lemmas and analyses, and how many are stored."""
+
+    forms: int
+    lemma: float
+    analysis: float
+    stored: int
+
+
 @dataclass(frozen=True)
 class Export(Event):
     """What `export` has written.
@@ -61,6 +73,7 @@ class Export(Event):
         from_trial: The model had learned all rows, so a pair that was trained in the same way
             without some was scored instead.
         stored: The lemma, form and tags of each row of the table that the file holds as text.
+        analyses: If it analyzes too, its scores on the forms of those rows that are new.
     """
 
     path: Path
@@ -70,6 +83,7 @@ class Export(Event):
     scores: dict[str, Score]
     from_trial: bool
     stored: list[tuple[str, str, str]]
+    analyses: AnalysisScore | None = None
 
     def __str__(self) -> str:
         words = list(dict.fromkeys(lemma for lemma, _, _ in self.stored))
@@ -91,6 +105,13 @@ class Export(Event):
             f"The export is {self.path}. As text, it holds the table's headings, letters and tags, "
             f"and {held if words else 'none of its words'}."
         )
+        if own := self.analyses:
+            scores = f"Of {own.forms} new forms, it gets {own.lemma:.1f}% of the lemmas right, and "
+            scores += f"{own.analysis:.1f}% of the whole analyses. "
+            lines.append(
+                f"Its analyzer is {self.path.with_name(ANALYZER)}. {scores * bool(own.forms)}"
+                f"As text, it holds {own.stored} forms: those that it misses, or are ambiguous."
+            )
         return "\n".join(lines)
 
 
@@ -110,7 +131,7 @@ def export(
     Args:
         folder: The model.
         table: The table that it was trained on.
-        output: The folder for `model.onnx`, `inflector.py`, and `inflector.js` with its types.
+        output: The folder for `model.onnx`, any `analyzer.onnx`, and the programs that run them.
         dev: Rows to score by, which the model has not learned. They spare the time of a trial.
         overwrite: Replace those files if they exist.
         jobs: How many networks train at once. By default, one for each core.
@@ -154,11 +175,13 @@ def export(
         if needs_trial:
             listen(Notice(f"For a trial, a model is trained without {len(split.dev)} rows."))
             stages = _trial(source, split, metadata)
-            stages.workers, stages.listen = workers, listen
+            stages.workers, stages.listen, stages.words = workers, listen, metadata.words
+            stages.analyzes = metadata.has_analyzer
             trial, own, _ = stages.learn(Trial(Split(stages.rows, split.dev)), place.runs / "trial")
             work["trial-export"] = Distillation(pipeline_of(trial, own), own, split.train)
         work["export"] = Distillation(model, weights, rows if needs_trial else split.train)
-        distilled, scored = _distil(work, place.runs, workers, listen), next(iter(work))
+        distilled, analyzers = _distil(work, metadata.has_analyzer, place.runs, workers, listen)
+        scored, analysed = next(iter(work)), None
         ours = _verdicts(open_export(distilled[scored].pack(split.train).content, MODEL), split.dev)
         theirs = _verdicts(work[scored].model, split.dev)
         distilled["export"].calibrate(ours)
@@ -166,20 +189,31 @@ def export(
         programs = {
             x: files("onmt_studentforce.portable").joinpath(x).read_bytes() for x in PROGRAMS
         }
+        if analyzers:
+            found = _analysed(analyzers[scored], work[scored].model, split)
+            analyzers["export"].calibrate([(chance, is_right) for chance, _, is_right in found])
+            programs[ANALYZER], kept = analyzers["export"].pack(source.filled())
+            shares = (100 * fmean([x[i] for x in found] or [0]) for i in (1, 2))
+            analysed = AnalysisScore(len(found), next(shares), next(shares), len(kept))
+        elif overwrite and (output / MODEL).exists():  # It would be another model's.
+            (output / ANALYZER).unlink(missing_ok=True)
         for name, data in (programs | {MODEL: content}).items():
             with replacing(output / name, overwrite, readers) as file:
                 file.write(data)
     held = [(row.lemma, row.form, row.written_tags) for row in stored]
     (count, first, second), scores = _scores(split, ours, theirs)
-    listen(done := Export(output / MODEL, first, second, count, scores, needs_trial, held))
+    listen(
+        done := Export(output / MODEL, first, second, count, scores, needs_trial, held, analysed)
+    )
     return done
 
 
 def _check(folder: Path, metadata: Metadata, output: Path, overwrite: bool) -> None:
     if not metadata.finished:
         raise InputError(f"the training of {folder} has not finished: run `train` again to resume")
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output} is a file: the export needs a folder")
+    if not metadata.reading.has_lemmas:
+        raise InputError(f"an export inflects lemmas, and the sheet of {folder} had none")
+    refuse_folder(output, may_replace=True)
     if (output / INDEX).exists():
         raise InputError(f"{output} holds a model: the export needs a folder of its own")
     if (output / MODEL).exists() and not overwrite:
@@ -216,15 +250,38 @@ def _trial(table: Table, split: Split, like: Metadata) -> Stages:
 
 
 def _distil(
-    work: dict[str, Distillation], runs: Path, workers: Workers, listen: Listener
-) -> dict[str, Distilled]:
-    listen(Notice("The model answers made-up questions, and one network learns from it."))
+    work: dict[str, Distillation], analyzes: bool, runs: Path, workers: Workers, listen: Listener
+) -> tuple[dict[str, Distilled], dict[str, DistilledAnalyzer]]:
+    learners = "two networks learn" if analyzes else "one network learns"
+    listen(Notice(f"The model answers made-up questions, and {learners} from it."))
     answers = {name: x.answers(runs / f"{name}.json", listen) for name, x in work.items()}
     jobs = {name: x.job(name, answers[name], runs) for name, x in work.items()}
-    run_jobs([*jobs.values()], workers, listen)
-    return {
-        name: Distilled(x.model, *jobs[name].result(), answers[name]) for name, x in work.items()
+    of_forms = {
+        name: analyses(x, answers[name], runs / f"{name}-analyses.json", listen)
+        for name, x in work.items()
+        if analyzes
     }
+    back = {k: analyzer_job(f"{k}-analyzer", work[k], x, runs) for k, x in of_forms.items()}
+    run_jobs([*back.values(), *jobs.values()], workers, listen)
+    return (
+        {k: Distilled(work[k].model, *job.result(), answers[k]) for k, job in jobs.items()},
+        {
+            k: DistilledAnalyzer(work[k].model, *job.result(), of_forms[k])
+            for k, job in back.items()
+        },
+    )
+
+
+def _analysed(
+    analyzer: DistilledAnalyzer, model: Pipeline, split: Split
+) -> list[tuple[float, bool, bool]]:
+    """For each new form of dev: the confidence, and whether the lemma and the whole are right."""
+    known, read = {form for row in split.train for form in row.forms}, model.inventory.read
+    rows = [row for row in split.dev if row.form not in known]
+    found = standalone.Analyzer(analyzer.pack(split.train).content).analyze(x.form for x in rows)
+    keys = [(normalize("NFC", x.lemma), read(x.tags).tags) for x in found]
+    both = zip(found, keys, rows, strict=True)
+    return [(x.confidence, key[0] == row.lemma, key == row.key) for x, key, row in both]
 
 
 def _scores(split: Split, ours: Verdicts, theirs: Verdicts) -> tuple[Score, dict[str, Score]]:

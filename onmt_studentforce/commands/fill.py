@@ -113,6 +113,8 @@ def fill(
     gaps = [row for row in source.rows if row.is_gap]
     if not gaps and not (keep or classes or outputs.is_workbook and stream.grid.has_shades):
         raise InputError(f"{source.name} has no gaps to fill")
+    if classes and not stages.task.has_lemmas:
+        raise InputError(f"{option('classes')} groups lemmas, and {source.name} has none")
     outputs.rehearse(stream, lists=True)
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out_like(gaps, stages.rows, source.name)

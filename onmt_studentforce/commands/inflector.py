@@ -1,9 +1,9 @@
 """A trained model as Python's users have it: from words, tags and tables to predictions."""
 
 import os
-from collections.abc import Collection
-from functools import cached_property
-from typing import Any
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
+from typing import Any, overload
 
 from onmt_studentforce.commands.filling.context import read_options, spelling_for, survey
 from onmt_studentforce.data.tags import AnyTags, tag_text
@@ -12,6 +12,7 @@ from onmt_studentforce.model.analysis.proposals import Token
 from onmt_studentforce.model.doubts import Effect
 from onmt_studentforce.model.pipeline import Context, Pipeline
 from onmt_studentforce.model.predictions import Prediction, Result
+from onmt_studentforce.model.word_list import WordList
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.tables.cells import clean
@@ -19,6 +20,10 @@ from onmt_studentforce.tables.files.grid import Source, open_grid
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
 from onmt_studentforce.tables.reading import USERS_OPTIONS
 from onmt_studentforce.tables.table import TableStream
+
+_listed = lru_cache(1)(
+    WordList.of
+)  # A dictionary is indexed once, however many calls it comes with.
 
 
 class Inflector:
@@ -103,24 +108,35 @@ class Inflector:
         sets = self.pipeline.paradigms.tag_sets(tag_text(pos))
         return [result.prediction for result in self._results_for_word(lemma, sets, n_best, guess)]
 
-    def analyze(
+    @overload
+    def analyze(  # type: ignore[overload-overlap]
         self, form: str, *, n_best: int | None = None, lemmas: Collection[str] = ()
-    ) -> list[Analysis]:
+    ) -> list[Analysis]: ...
+
+    @overload
+    def analyze(
+        self, form: Iterable[str], *, n_best: int | None = None, lemmas: Collection[str] = ()
+    ) -> list[list[Analysis]]: ...
+
+    def analyze(
+        self, form: str | Iterable[str], *, n_best: int | None = None, lemmas: Collection[str] = ()
+    ) -> list[Analysis] | list[list[Analysis]]:
         """Find a form's lemma and tags. The model must have been trained with `analyzer=True`.
 
         Args:
-            form: The word.
+            form: The word, or many words, which is far quicker than a call for each.
             n_best: The most analyses to give. By default, all that are worth naming.
-            lemmas: A set of dictionary words, which win where they fit.
+            lemmas: A dictionary's words, in place of any list that the model has.
 
         Returns:
-            The analyses, best first. A word that fits nothing has none.
+            The analyses, best first, or such a list for each word. It is empty if none fits.
 
         Raises:
             InputError: The model has no analyzer.
         """
-        (found,) = self._analyzer.analyze([Token(clean(form))], lemmas)
-        return found[:n_best]
+        tokens = [Token(clean(word)) for word in ([form] if isinstance(form, str) else form)]
+        found = [own[:n_best] for own in self._analyzer.analyze(tokens, _listed(frozenset(lemmas)))]
+        return found[0] if isinstance(form, str) else found
 
     @cached_property
     def _analyzer(self) -> Analyzer:

@@ -55,6 +55,9 @@ def add_other_tables(
 ) -> Trial | None:
     """Read the tables beside the one to learn. Returns the trial on `dev`, if it has new rows."""
     own, listen, rows = stages.table, stages.listen, list[Row]()
+    for name, other in ("dev", dev), ("related", related):
+        if other is not None and not own.reading.has_lemmas:
+            raise InputError(f"{option(name)} needs lemmas, and {own.name} has none")
     if dev is not None:
         table = read_table(dev, own.guide(reading))
         rows = by_cell(unseen_rows(_adopted(table, own, listen), table.name, own.filled(), listen))
@@ -112,6 +115,8 @@ def related_rows(table: Table, own: Table, dev: Sequence[Row], listen: Listener)
 def _adopted(table: Table, own: Table, listen: Listener) -> list[Row]:
     """The filled rows, with their tags as `own` has them. It reports how `table` was read."""
     listen(table.report())
+    if not table.reading.has_lemmas:
+        raise InputError(f"{table.name} has no lemmas, and {own.name} has")
     rows, mine = table.filled(), own.filled()
     if bool(rows[0].tags) != bool(mine[0].tags):
         raise InputError(f"only one of {own.name} and {table.name} has tags")

@@ -12,6 +12,7 @@ from onmt_studentforce.commands.preparation import (
     typed_options,
 )
 from onmt_studentforce.commands.scores import MISREAD, report_scores
+from onmt_studentforce.commands.word_lists import Words, open_words, read_list
 from onmt_studentforce.ensemble.split import hold_out
 from onmt_studentforce.ensemble.stages import Stages
 from onmt_studentforce.ensemble.workplace import Workplace
@@ -23,7 +24,7 @@ from onmt_studentforce.model.storage.folder import (
 )
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice
-from onmt_studentforce.support.files import AnyPath
+from onmt_studentforce.support.files import AnyPath, refuse_folder
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.printing import listener_for
 from onmt_studentforce.tables.files.grid import Source
@@ -38,6 +39,7 @@ def train(
     *,
     dev: Source | None = None,
     related: Source | None = None,
+    words: Words | None = None,
     analyzer: bool = False,
     overwrite: bool = False,
     progress: bool | Listener = False,
@@ -50,6 +52,7 @@ def train(
         output: The folder for the model.
         dev: Rows to choose checkpoints and to score by. By default a tenth of `table`.
         related: Rows of another language, which a second ensemble learns too.
+        words: A file of the language's words, perhaps with counts, or the words themselves.
         analyzer: Learn to go from a form back to its lemma and tags, too.
         overwrite: Use `output` even if it holds a model or other files.
         progress: Print how the tables were read, the progress and the scores to standard error.
@@ -82,7 +85,14 @@ def train(
     if analyzer and (not stages.task.copies or stages.table.spaced):
         cause = f"forms that keep their lemma's letters, and those of {stages.table.name} do not"
         raise InputError(f"{option('analyzer', True)} needs {cause}")
+    if analyzer and not stages.task.has_lemmas:
+        raise InputError(
+            f"{option('analyzer', True)} needs lemmas, and {stages.table.name} has none"
+        )
     stages.analyzes = analyzer
+    if words is not None:
+        grid = open_words(words, reading.encoding)
+        stages.words, stages.readers = read_list(grid, listen), stages.readers & grid.readers
     trial = add_other_tables(stages, dev, related, reading)
     trial = trial or hold_out(stages.rows, stages.table.name)
     place = Workplace(folder / WORK, stages.identity([trial.split]))
@@ -102,14 +112,9 @@ def train(
 
 def check_folder(folder: Path, may_replace: bool) -> None:
     """Refuse a folder that cannot take a model, or whose content would be lost."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file: the model needs a folder")
-    if may_replace or not folder.exists():
-        return
-    advice = f"use {option('overwrite', True)}, or another folder"
-    if (folder / INDEX).exists():
+    if not may_replace and (folder / INDEX).exists():
         is_whole = holds_finished_model(folder)
         what = "a model" if is_whole else "an interrupted model of other data or options"
+        advice = f"use {option('overwrite', True)}, or another folder"
         raise InputError(f"{folder} already holds {what}: {advice}")
-    if any(path.name != WORK for path in folder.iterdir()):
-        raise InputError(f"{folder} is not empty: {advice}")
+    refuse_folder(folder, may_replace, WORK)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from onmt_studentforce.data.tags import Tags
 
+NAMELESS = "\ufdd2"  # in front of the line of a word that has no lemma
 BOUNDARY = " @@"  # between the morphs of a segmented word
 
 
@@ -27,7 +28,7 @@ class RemarkKind(Enum):
     BRACKETS = 'the remark "{}" is unused'
     UNSURE_FEATURE = '"{}" is read without its question mark'
     LONE = '"{}" shares nothing with its word\'s other forms. It is read as an irregular form'
-    NO_LEMMA = "the word has no lemma. Its forms are not learned, but help to fill its gaps"
+    NO_LEMMA = "the word has no lemma. Its forms show only how one cell follows from another"
 
 
 class Remark(NamedTuple):
@@ -79,9 +80,14 @@ class Row(NamedTuple):
         return Origin.UNSURE if self.set_aside else Origin.ACCEPTED if self.form else Origin.GUESS
 
     @property
+    def name(self) -> str:
+        """What identifies the word: its lemma, or else its line."""
+        return self.lemma or (f"{NAMELESS}{self.entry}" if self.entry else "")
+
+    @property
     def key(self) -> tuple[str, Tags]:
-        """What identifies the cell: its lemma and its tags."""
-        return self.lemma, self.tags
+        """What identifies the cell: its word's name and its tags."""
+        return self.lemma or self.name, self.tags
 
     @property
     def forms(self) -> tuple[str, ...]:

@@ -25,13 +25,13 @@ class Pair(NamedTuple):
 
     def reversed(self) -> "Pair":
         """Both words from right to left. The tags stay last."""
-        word = [token for token in self.source if not is_tag(token)]
+        word = [token for token in self.source if not token[1:] or not is_tag(token)]
         return Pair(word[::-1] + self.tags, self.target[::-1])
 
     @property
     def tags(self) -> list[str]:
         """The source's tokens that are tags."""
-        return list(filter(is_tag, self.source))
+        return [token for token in self.source if token[1:] and is_tag(token)]
 
 
 def is_tag(token: str) -> bool:
@@ -52,6 +52,8 @@ def _escape(symbol: str) -> str:
 
 def form_tokens(form: str, spaced: bool = False) -> list[str]:
     """One token for each character, or with `spaced` for each space-separated symbol."""
+    if not spaced and form.isalpha():
+        return list(form)
     return [_escape(symbol) for symbol in (form.split(" ") if spaced and form else form)]
 
 
@@ -67,6 +69,8 @@ def source_tokens(lemma: str, tags: Iterable[str]) -> list[str]:
 
 def join_tokens(tokens: Sequence[str], spaced: bool = False) -> str:
     """The inverse of `form_tokens`."""
+    if not spaced and len(text := "".join(tokens)) == len(tokens):
+        return unicodedata.normalize("NFC", text)
     symbols = (
         _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", token) if token[1:] else token
         for token in tokens

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from itertools import islice
 from random import Random
 from typing import NamedTuple
 
 from onmt_studentforce.data.rows import Row
-from onmt_studentforce.ensemble.split import Split
-from onmt_studentforce.model.analysis.analyzer import Analyzer
+from onmt_studentforce.ensemble.split import Split, Trial
+from onmt_studentforce.model.analysis.analyzer import Analyzer, by_lemma
 from onmt_studentforce.model.analysis.proposals import Token
 from onmt_studentforce.model.confidence import RowKind, verdicts
 from onmt_studentforce.model.loglinear import Example, Weights, cross_fit, fit, priors, rank
@@ -20,9 +21,12 @@ from onmt_studentforce.model.predictions import Ranking
 from onmt_studentforce.model.storage.metadata import Member, Metadata, NetworkRole
 from onmt_studentforce.scoring.evaluation import judge
 from onmt_studentforce.scoring.metrics import Scores
+from onmt_studentforce.support.events import Event
 
 # How closely a model's weights keep to their priors.
-PRECISION = {"forms": 100.0, "confidence": 25.0, "analyses": 30.0, "analysis confidence": 8.0}
+PRECISION = {"forms": 100.0, "confidence": 25.0, "analyses": 30.0}
+PRECISION |= dict.fromkeys(["analysis confidence", "lemma confidence"], 8.0)
+GIVEN = RowKind.GIVEN, RowKind.NEW_GIVEN
 
 
 class Outcome(NamedTuple):
@@ -72,7 +76,7 @@ def predict_held_out(model: Pipeline, split: Split, sizes: Sequence[int] = ()) -
     A new word is given a third of its dev rows, and is asked for the rest.
     """
     random, word = Random(0), model.paradigms.word
-    new = (row for row in split.dev if not model.lexicon.has_lemma(row.lemma))
+    new = (row for row in split.dev if row.lemma and not model.lexicon.has_lemma(row.lemma))
     shown = {row: None for row in new if random.random() < 1 / 3}
     known = model.known_forms([*split.train, *shown])
     known.thin_out(sizes, random)
@@ -82,8 +86,8 @@ def predict_held_out(model: Pipeline, split: Split, sizes: Sequence[int] = ()) -
         gaps = [row._replace(form="") for row in rows]
         return list(map(Outcome, rows, model.rankings(gaps, 1, True, context)))
 
-    helped = [x for x in outcomes(with_forms, Context(known)) if x.ranking.candidates]
-    return outcomes(split.dev, model.without_forms()) + helped
+    helped = [x for x in outcomes(with_forms, Context(known)) if x.ranking.kind in GIVEN]
+    return outcomes([row for row in split.dev if row.lemma], model.without_forms()) + helped
 
 
 def examples_to_rank(outcomes: Sequence[Outcome]) -> list[Example]:
@@ -95,8 +99,45 @@ def examples_to_rank(outcomes: Sequence[Outcome]) -> list[Example]:
 
 def fit_ranker(outcomes: Sequence[Outcome]) -> tuple[Weights, list[Outcome]]:
     """Fit the ranker's weights, and rank each outcome anew by weights fitted without it."""
-    weights, without = cross_fit(examples_to_rank(outcomes), priors()["forms"], PRECISION["forms"])
+    examples = examples_to_rank(outcomes)
+    weights, without = cross_fit(examples, priors()["forms"], PRECISION["forms"])
     return weights, list(map(Outcome.ranked_by, outcomes, without))
+
+
+@dataclass(frozen=True)
+class ListTried(Event):
+    """How many of some held-out rows were right with a list of words, and without it."""
+
+    rows: int
+    with_list: int
+    without: int
+    is_used: bool
+
+    def __str__(self) -> str:
+        counts = (
+            f"{self.with_list} of {self.rows} held-out rows are right, and {self.without} without"
+        )
+        verdict = "" if self.is_used else " That is no clear gain, so forms are chosen without it."
+        return f"With the list of words, {counts}.{verdict}"
+
+
+def fit_with_list(
+    model: Pipeline, plain: Pipeline, trial: Trial
+) -> tuple[Weights, list[Outcome], ListTried]:
+    """Fit the ranker with the model's list of words and without, and keep the better.
+
+    Few rows are held out of a respelling, where lists are known to help. So there it takes a loss.
+    """
+    (weights, own), (others, without) = (
+        fit_ranker(predict_held_out(x, trial.split, trial.sizes)) for x in (model, plain)
+    )
+    right, before = (sum(x.is_right for x in outcomes) for outcomes in (own, without))
+    changed = sum(a.is_right != b.is_right for a, b in zip(own, without, strict=True))
+    is_used = right - before > math.sqrt(changed) * (-1 if model.task.respells else 1)
+    tried = ListTried(len(own), right, before, is_used)
+    if is_used:
+        return weights, own, tried
+    return {k: x for k, x in others.items() if not k.startswith("list")}, without, tried
 
 
 def examples_to_calibrate(outcomes: Sequence[Outcome]) -> list[Example]:
@@ -125,16 +166,24 @@ def dev_scores(outcomes: Sequence[Outcome], spaced: bool) -> dict[str, dict[str,
 def analyses_to_rank(analyzer: Analyzer, dev: Sequence[Row]) -> dict[Row, Example]:
     """Make an example of each form that training lacks."""
     rows = {row.form: row for row in reversed(dev) if row.form not in analyzer.statistics.analyses}
-    found = zip(rows.values(), analyzer.finder.candidates([*map(Token, rows)]), strict=True)
-    return {row: Example(candidates, [row.key]) for row, candidates in found}
+    candidates = analyzer.finder.candidates([*map(Token, rows)], analyzer.listed)
+    found = zip(rows.values(), candidates, strict=True)
+    return {row: Example(own, [row.key]) for row, own in found}
 
 
 def analyses_to_calibrate(
     analyzer: Analyzer, ranked: Mapping[Row, Mapping[Query, float]]
-) -> list[Example]:
-    """Make an example of each row's best analysis."""
-    best = ((row, x, p) for row, own in ranked.items() for x, p in islice(own.items(), 1))
-    return verdicts((p, analyzer.traits(row.form, x), x == row.key) for row, x, p in best)
+) -> dict[str, list[Example]]:
+    """Make an example of each row's best analysis, and one of its best lemma."""
+    analyses, lemmas = [], []
+    for row, own in ranked.items():
+        for ((lemma, tags), p), (best, q) in islice(
+            zip(own.items(), by_lemma(own).items(), strict=False), 1
+        ):
+            traits = partial(analyzer.traits, row.form, listed=analyzer.listed)
+            analyses.append((p, traits(lemma), (lemma, tags) == row.key))
+            lemmas.append((q, traits(best), best == row.lemma))
+    return {"analysis confidence": verdicts(analyses), "lemma confidence": verdicts(lemmas)}
 
 
 def fit_analyzer(
@@ -152,5 +201,7 @@ def fit_analyzer(
         "among_five": sum(row.key in [*own][:5] for row, own in ranked.items()),
     }
     scores = {name: 100 * n / max(len(ranked), 1) for name, n in right.items()}
-    confidence = fit_confidence("analysis confidence", analyses_to_calibrate(analyzer, ranked))
-    return {"analyses": weights} | confidence, scores | {"count": len(ranked)}
+    fitted = {"analyses": weights}
+    for name, own in analyses_to_calibrate(analyzer, ranked).items():
+        fitted |= fit_confidence(name, own)
+    return fitted, scores | {"count": len(ranked)}

@@ -69,7 +69,7 @@ def first_jobs(
     """Plan the jobs of the first stage, the slowest first."""
     first, *rest = _inflectors(options, data, "")
     networks = [first, *(_inflectors(options, data, RELATED) if data.related else ())]
-    if data.task.has_paradigms:
+    if data.task.has_paradigms and data.task.has_lemmas:
         networks.append(("from-forms", NetworkRole.REINFLECTOR, options.model or "edit", False, 0))
     jobs = []
     for slot, role, kind, backward, seed in *networks, *rest, *_ANALYZER * analyzer:

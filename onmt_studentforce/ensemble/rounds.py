@@ -10,7 +10,6 @@ from onmt_studentforce.ensemble.job import train_member
 from onmt_studentforce.ensemble.plan import round_job
 from onmt_studentforce.ensemble.scheduling import choose
 from onmt_studentforce.ensemble.stages import Learned, Stages
-from onmt_studentforce.ensemble.training_set import TrainingSet
 from onmt_studentforce.model.lexicon import Entry, Lexicon, Status
 from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.support.events import Notice
@@ -27,10 +26,11 @@ def next_round(stages: Stages, old: Metadata, weights: Mapping[str, bytes]) -> L
     The features' weights stay those that the last held-out cells gave.
     """
     new, lexicon = stages.metadata(), Lexicon(old.lexicon, stages.paradigms)
-    had = {(row.key, form) for row in lexicon.rows() for form in row.forms}
+    learned = [*(lexicon.rows() if old.reading.has_lemmas else lexicon.rows(Status.NAMELESS))]
+    had = {(row.key, form) for row in learned for form in row.forms}
     added = sum((row.key, form) not in had for row in stages.rows for form in row.forms)
     cells = {row.key for row in stages.rows}
-    deleted = [row for row in lexicon.rows() if row.key not in cells]
+    deleted = [row for row in learned if row.key not in cells]
     changes = (old.changes or 0) + added + len(deleted)
     # Analogy can take a deleted form's cell only in paradigms, and from the word's other forms.
     is_bare = any(
@@ -42,7 +42,7 @@ def next_round(stages: Stages, old: Metadata, weights: Mapping[str, bytes]) -> L
         any(getattr(old, name) != getattr(new, name) for name in alike)
         or not known.issuperset(tag for row in stages.rows for tag in row.tags)
         or changes > MOST_CHANGED * len(stages.rows)
-        or (deleted and (is_bare or not stages.task.has_paradigms))
+        or (deleted and (is_bare or not stages.task.has_paradigms or not stages.task.has_lemmas))
     ):
         return None
     stages.listen(Notice(f"Going on from the kept model, with {added} new or corrected forms."))
@@ -50,7 +50,7 @@ def next_round(stages: Stages, old: Metadata, weights: Mapping[str, bytes]) -> L
     if added or deleted:
         # A word's own tag is too much to learn so briefly, so no word gets a new one.
         tokens = {*members[0].symbols["source"]}
-        data = TrainingSet(stages.rows, stages.task, stages.paradigms, stages.related, tokens)
+        data = stages.training_set(stages.rows, tokens)
         steps = STEPS + STEPS_FOR_A_FORM * (added + len(deleted))
         with tempfile.TemporaryDirectory() as folder:
             starts = ((member, weights[member.sha256]) for member in members)

@@ -1,12 +1,13 @@
 """Which rows a model learns, and which it is scored on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
 from onmt_studentforce.data.counts import Key
 from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
 
@@ -38,6 +39,8 @@ def hold_out(rows: list[Row], name: str) -> Trial:
         raise InputError(
             f"{name} has too few rows to hold one out: add rows, or give {option('dev')}"
         )
+    if rows[0].lacks_lemma:
+        return _hold_out_spare(rows, rows, name)
     random, cells = Random(0), defaultdict(list)
     for row in sorted(rows, key=lambda row: row.key):
         cells[row.lemma].append(row.key)
@@ -66,26 +69,52 @@ def hold_out(rows: list[Row], name: str) -> Trial:
 
 def hold_out_like(gaps: Sequence[Row], rows: list[Row], name: str) -> Trial:
     """Hold out cells as hard as the gaps: mostly of words with gaps, and with as few forms."""
-    usual, random = hold_out(rows, name), Random(0)
-    given, missing = Counter(row.lemma for row in rows), Counter(row.lemma for row in gaps)
+    if rows[0].lacks_lemma:
+        return _hold_out_spare(gaps, rows, name)
+    usual, held = hold_out(rows, name), _spare(gaps, rows, 7, {})
+    given = Counter(row.lemma for row in rows)
     sizes = [given[row.lemma] for row in gaps if given[row.lemma]]
-
-    def lot(row: Row) -> float:
-        return random.expovariate(0.1 + missing[row.lemma] / given[row.lemma])
-
-    left, uses, held = given.copy(), Counter(t for row in rows for t in row.tags), list[Key]()
-    for row in sorted(sorted(rows, key=lambda row: row.key), key=lot):
-        is_spare = 2 * (left[row.lemma] - 1) >= given[row.lemma] and all(
-            uses[t] > 1 for t in row.tags
-        )
-        if is_spare and len(held) < min(max(len(rows) // 7, 1), MOST_HELD_OUT):
-            left[row.lemma] -= 1
-            uses.subtract(row.tags)
-            held.append(row.key)
     has_new_words = 10 * len(sizes) < 9 * len(gaps)
     if not held or has_new_words and not usual.folds:
         return usual._replace(sizes=sizes)
     return Trial(_split(rows, held), usual.folds if has_new_words else (), sizes)
+
+
+def _spare(gaps: Sequence[Row], rows: list[Row], parts: int, urge: Mapping[Tags, int]) -> list[Key]:
+    """Choose one of so many `parts` of the cells. Each word keeps half of its own.
+
+    A tag set is chosen so many times as readily as its `urge` says.
+    """
+    given, missing = Counter(row.name for row in rows), Counter(row.name for row in gaps)
+    random = Random(0)
+
+    def lot(row: Row) -> float:
+        return random.expovariate(0.1 + missing[row.name] / given[row.name]) / urge.get(row.tags, 1)
+
+    left, uses, held = given.copy(), Counter(t for row in rows for t in row.tags), list[Key]()
+    for row in sorted(sorted(rows, key=lambda row: row.key), key=lot):
+        is_spare = 2 * (left[row.name] - 1) >= given[row.name] and all(
+            uses[t] > 1 for t in row.tags
+        )
+        if is_spare and len(held) < min(max(len(rows) // parts, 1), MOST_HELD_OUT):
+            left[row.name] -= 1
+            uses.subtract(row.tags)
+            held.append(row.key)
+    return held
+
+
+def _hold_out_spare(gaps: Sequence[Row], rows: list[Row], name: str) -> Trial:
+    """Hold out cells of words with no lemma. Each may cost its word's only pair, so only few."""
+    given = Counter(row.name for row in rows)
+    blank, filled = (Counter(row.tags for row in own) for own in (gaps, rows))
+    # Where only common forms are given, most gaps are in columns that have few.
+    usual = 2 * len(gaps) / len(rows)
+    urge = {tags: max(int(blank[tags] / count / (usual or 1)), 1) for tags, count in filled.items()}
+    held = _spare(gaps, [row for row in rows if given[row.name] > 1], 8, urge)
+    split = _split(rows, held)
+    if not held or len({row.name for row in split.train}) == len(split.train):
+        raise InputError(f"{name} has too few words with two forms to hold one out: add forms")
+    return Trial(split, (), [given[row.name] for row in gaps if given[row.name]])
 
 
 def cell_folds(rows: list[Row], name: str) -> list[Split]:
@@ -96,7 +125,7 @@ def cell_folds(rows: list[Row], name: str) -> list[Split]:
     counts = [Counter[object]() for _ in parts]
     for row in random.sample(sorted(rows, key=lambda row: row.key), len(rows)):
         i = min(
-            range(FOLDS), key=lambda i: (counts[i][row.lemma] + counts[i][row.tags], len(parts[i]))
+            range(FOLDS), key=lambda i: (counts[i][row.name] + counts[i][row.tags], len(parts[i]))
         )
         parts[i].append(row.key)
         counts[i].update(row.key)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from onmt_studentforce.data.counts import by_cell
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tasks import choose_task
+from onmt_studentforce.data.tasks.inflection import Inflection
 from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.ensemble import evaluation
 from onmt_studentforce.ensemble.evaluation import Outcome, pipeline_of, predict_held_out
@@ -30,11 +31,15 @@ from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.shapes import Shapes
 from onmt_studentforce.model.storage.folder import write_folder
 from onmt_studentforce.model.storage.metadata import Metadata
+from onmt_studentforce.model.word_list import Ranks
+from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Listener, Notice, ignore
 from onmt_studentforce.support.files import Readers
+from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.table import Table
 
 POWER = 0.5  # A form that every network thinks fair beats one that a single one is sure of.
+DOUBT = 0.05  # On the 2018 dev sets, sparing networks below this changes no form.
 SMALL_TABLE = 20_000  # Below this, the held-out rows are worth learning too.
 
 
@@ -52,15 +57,26 @@ class Stages:
     def __init__(self, table: Table, options: TrainingOptions, listen: Listener = ignore) -> None:
         self.table, self.options, self.listen = table, options, listen
         self.workers, self.readers = Workers(options.jobs), table.readers
-        self.rows = by_cell(filled := table.filled())
+        self.rows, has_lemmas = by_cell(filled := table.filled()), table.reading.has_lemmas
+        if not has_lemmas and len({row.entry for row in filled}) == len(filled):
+            raise InputError(
+                f"{table.name} has no lemmas, and no word has two forms, "
+                "so nothing shows how one cell follows from another"
+            )
+        if not has_lemmas and options.task not in (None, Inflection.name):
+            raise InputError(f"{option('task', options.task)} needs a column of words")
+        # Beside those with lemmas, such words are never held out.
+        self._nameless = [x for x in table.rows if has_lemmas and x.lacks_lemma and x.form]
         self._word_tags = find_word_tags(row for row in table.rows if not row.is_headword)
         self.paradigms = Paradigms(Inventory.of(self.rows, table.reading), self._word_tags)
         self.task = replace(
             choose_task(filled, table.reading.notation, options.task),
-            has_paradigms=not table.spaced and self.paradigms.are_full(self.rows),
+            has_paradigms=not has_lemmas or not table.spaced and self.paradigms.are_full(self.rows),
+            has_lemmas=has_lemmas,
         )
         self._spelling = Spelling.of((row.written_form for row in filled), table.spaced)
         self.related: list[Pair] = []
+        self.words: Ranks = {}
         self.analyzes = False  # whether the model is to have an analyzer
         listen(table.report(self.task.name))
 
@@ -76,12 +92,15 @@ class Stages:
 
     def identity(self, splits: Sequence[Split]) -> object:
         """Return all that decides a training on these splits, as JSON."""
-        parts = ([(*row.key, *row.forms) for row in part] for split in splits for part in split)
+        own = [self._nameless, *(part for split in splits for part in split)]
+        parts = ([(*row.key, *row.forms) for row in part] for part in own)
         return [self.settings, self.analyzes, repr(self.task), *parts]
 
-    def training_set(self, rows: Sequence[Row]) -> TrainingSet:
+    def training_set(self, rows: Sequence[Row], tokens: Set[str] | None = None) -> TrainingSet:
         """Return all that a model of these rows learns."""
-        return TrainingSet(rows, self.task, self.paradigms, self.related)
+        return TrainingSet(
+            [*rows, *self._nameless], self.task, self.paradigms, self.related, tokens
+        )
 
     def learn(self, trial: Trial, runs: Path, preview: Path | None = None) -> Learned:
         """Train, score and finish the model.
@@ -109,20 +128,30 @@ class Stages:
         members, weights = choose(first)
         members = evaluation.weighed(members, len(split.dev))
         features, dev, outcomes = self._score(
-            pipeline_of(replace(metadata, members=members), weights), trial, runs
+            replace(metadata, members=members), weights, trial, runs
         )
         if second:
             later, weights = choose(second)
             members = [replace(x, weight=old.weight) for old, x in zip(members, later, strict=True)]
         learned_all = bool(second) or len(split.train) == len(self.rows)
         whole = replace(self.metadata(), members=members, features=features, dev=dev)
-        return Learned(replace(whole, finished=True, learned_all=learned_all), weights, outcomes)
+        words = self.words if self.analyzes or "list: listed" in features["forms"] else {}
+        whole = replace(whole, finished=True, learned_all=learned_all, words=words)
+        return Learned(whole, weights, outcomes)
 
     def _score(
-        self, model: Pipeline, trial: Trial, runs: Path
+        self, metadata: Metadata, weights: Mapping[str, bytes], trial: Trial, runs: Path
     ) -> tuple[dict[str, Weights], dict[str, dict[str, float]], list[Outcome]]:
         """Fit the features' weights on the held-out rows, and score those."""
-        ranker, outcomes = evaluation.fit_ranker(predict_held_out(model, trial.split, trial.sizes))
+        model = pipeline_of(metadata, weights)
+        if self.words:
+            model, plain = pipeline_of(replace(metadata, words=self.words), weights), model
+            ranker, outcomes, tried = evaluation.fit_with_list(model, plain, trial)
+            self.listen(tried)
+        else:
+            ranker, outcomes = evaluation.fit_ranker(
+                predict_held_out(model, trial.split, trial.sizes)
+            )
         if trial.folds:
             self.listen(
                 Notice(
@@ -150,7 +179,7 @@ class Stages:
 
         Its networks see too few dev rows to choose a checkpoint by, so the dev score stays fair.
         """
-        task, work = replace(self.task, has_paradigms=False), []
+        task, work = replace(self.task, has_paradigms=not self.task.has_lemmas), []
         for i, (train, dev) in enumerate(folds, 1):
             data = TrainingSet(train, task, self.paradigms, tokens=frozenset())
             jobs = first_jobs(options, data, dev[: ENOUGH_DEV // 4], runs / "folds")
@@ -166,7 +195,7 @@ class Stages:
         trained, graphones = split.train if split else self.rows, None
         tags, rows = {tag for row in trained for tag in row.tags}, self.table.rows
         if split:  # The gaps would name the held-out words as headwords.
-            keys = {row.key for row in trained}
+            keys = {row.key for row in (*trained, *self._nameless)}
             rows = [row for row in rows if row.key in keys]
         known = {r.tags: r.written_tags for r in self.rows if r.tags and tags >= {*r.tags}}
         if self.task.uses_graphones(len(self.rows)):
@@ -184,6 +213,7 @@ class Stages:
             shapes=Shapes.of(trained, self.task.notation.spaced_lemmas),
             options=self.settings,
             power=POWER,
+            doubt=DOUBT * (self.task.copies and not graphones),
             graphones=graphones,
             features={name: priors()[name] for name in ("forms", "confidence")},
             lexicon=entries_of(rows),

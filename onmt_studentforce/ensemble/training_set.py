@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 
 from onmt_studentforce.data.corpora.corpus import Corpus
-from onmt_studentforce.data.corpora.form_pairs import FormPairs
+from onmt_studentforce.data.corpora.form_pairs import CELL, SOURCE, FormPairs, between
 from onmt_studentforce.data.corpora.related import WithRelated
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import split_tags
@@ -33,7 +33,9 @@ class TrainingSet:
     ) -> None:
         """A word gets a tag of its own only if that is among the `tokens`, where they are given."""
         self.task, self.related, self._paradigms = task, related, paradigms
-        self.rows = [row._replace(form=form, variants=()) for row in rows for form in row.forms]
+        self._all = [row._replace(form=form, variants=()) for row in rows for form in row.forms]
+        self.rows = [row for row in self._all if row.lemma or not task.has_lemmas]
+        rows = [row for row in rows if row.lemma]
         counts = Counter(paradigms.word(row).tag for row in rows if task.tags_words(len(rows)))
         common = [tag for tag, count in counts.most_common(MOST_TAGGED) if count >= FEWEST_FORMS]
         own = zip(common, source_tokens("", common), strict=True)
@@ -46,6 +48,14 @@ class TrainingSet:
 
     def pairs(self, rows: Sequence[Row], role: str, backward: bool) -> list[Pair]:
         """Spell rows as a network of this role and direction reads and writes them."""
+        pairs = self._spelled(rows, role, backward)
+        if self.task.has_lemmas:
+            return pairs
+        known = {row.entry: row for row in self.rows}  # Any other form of the word will do.
+        sources = self._spelled([known.get(row.entry, row) for row in rows], role, backward)
+        return [between(a, b, whole=True) for a, b in zip(sources, pairs, strict=True)]
+
+    def _spelled(self, rows: Sequence[Row], role: str, backward: bool) -> list[Pair]:
         pairs = [self._pair(row, role) for row in rows]
         return [pair.reversed() for pair in pairs] if backward else pairs
 
@@ -64,16 +74,23 @@ class TrainingSet:
         return task.pair(row)
 
     def _corpus(self, role: str, backward: bool, with_related: bool) -> Corpus:
+        if role == NetworkRole.REINFLECTOR or not self.task.has_lemmas:
+            return self._form_pairs(role, backward)
         pairs = self.pairs(self.rows, role, backward)
-        if role == NetworkRole.REINFLECTOR:
-            places = defaultdict(list)
-            for i, row in enumerate(self.rows):
-                places[self._paradigms.word(row)].append(i)
-            return FormPairs(pairs, list(places.values()))
         related = [pair.reversed() if backward else pair for pair in self.related]
         corpus = WithRelated(pairs, related) if with_related else Corpus.of(pairs)
         tokens, optional = corpus.vocabulary.tokens, {*self._word_tags.values()}
         if role != NetworkRole.INFLECTOR:  # A form to analyse may come with no tags.
             optional = {*tokens[corpus.vocabulary.alphabet.first_tag :]}
         corpus.optional = {i for i, token in enumerate(tokens) if token in optional}
+        return corpus
+
+    def _form_pairs(self, role: str, backward: bool) -> Corpus:
+        places = defaultdict(list)
+        for i, row in enumerate(self._all):
+            places[self._paradigms.word(row)].append(i)
+        pairs, whole = self._spelled(self._all, role, backward), not self.task.has_lemmas
+        corpus = FormPairs(pairs, list(places.values()), whole)
+        tokens = enumerate(corpus.vocabulary.tokens)
+        corpus.optional = {i for i, x in tokens if x[1:].removeprefix(SOURCE).startswith(CELL)}
         return corpus

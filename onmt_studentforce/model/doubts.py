@@ -34,6 +34,7 @@ class DoubtKind(Enum):
     NO_CELL = "the row names no cell of a paradigm", Effect.BLOCKS
     GUESSED_LEMMA = "the lemma is missing, and is taken to be {0}", Effect.NONE
     NO_LEMMA = "the lemma is missing, and the word's forms do not show it", Effect.BLOCKS
+    NO_FORMS = "this model knows no lemmas, and needs a form of the word in a sheet", Effect.BLOCKS
     BAD_ROW = "{0}", Effect.BLOCKS
     NO_ANSWER = "the model finds no form that ends", Effect.BLOCKS
     REJECTED = "each form that we find has been rejected", Effect.BLOCKS

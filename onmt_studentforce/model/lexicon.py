@@ -22,6 +22,7 @@ class Status(StrEnum):
     LONE = "lone"  # The form is unlike its word's others, and says nothing of them.
     ABSENT = "absent"  # No form exists, and the table's sign for that is in its place.
     HEADWORD = "headword"  # The table lists the word, but none of its forms.
+    NAMELESS = "nameless"  # The word has no lemma, and `homonym` is its line.
     WITHDRAWN = "withdrawn"  # The networks have learned a form that the table no longer has.
 
 
@@ -53,7 +54,9 @@ def entries_of(rows: Sequence[Row]) -> dict[str, list[Entry]]:
             entry = entry._replace(forms=(row.written_form,), status=Status.ABSENT)
         elif row.is_gap and row.lemma not in with_forms:
             entry = Entry("", (), status=Status.HEADWORD)
-        if row.lemma and (entry.forms or entry.status == Status.HEADWORD):
+        if row.lacks_lemma and row.form and not row.is_headword and status is Status.GIVEN:
+            counts["", entry._replace(homonym=row.entry, status=Status.NAMELESS)] += 1
+        elif row.lemma and (entry.forms or entry.status == Status.HEADWORD):
             counts[row.lemma, entry] += row.occurrences
     entries = defaultdict(list)
     for (lemma, entry), count in counts.items():
@@ -92,14 +95,24 @@ class Lexicon:
 
     def has_lemma(self, lemma: str) -> bool:
         """Whether the table had a form of this lemma."""
-        has_form = any(entry.status in _LEARNED for entry in self._entries.get(lemma, ()))
+        own = self._entries.get(lemma)
+        has_form = bool(own and any(entry.status in _LEARNED for entry in own))
         return has_form or self._old.has(lemma)
+
+    def words_among(self, rows: Sequence[Row]) -> int:
+        """Count its words that these rows have. In a sheet with no lemmas, their forms tell."""
+        if lemmas := {row.lemma for row in rows} - {""}:
+            return sum(map(self.has_lemma, lemmas))
+        forms = {row.form for row in rows}
+        return sum(not w.lemma and not forms.isdisjoint(x.values()) for w, x in self.words.items())
 
     def look_up(self, row: Row) -> dict[str, float] | None:
         """Return a cell's forms with their confidences, or None if the table lacked it.
 
         Counted forms get their shares. A table that lists each once only says that all are right.
         """
+        if row.lemma not in self._entries:
+            return self._old.look_up(row)
         own, old = self.cell(row) or self.cell(row, Status.ABSENT), self._old.look_up(row)
         if old or not own:
             return old
@@ -112,9 +125,8 @@ class Lexicon:
     @cached_property
     def counts(self) -> list[int]:
         """How often each row with a form occurs."""
-        return [
-            x.occurrences for own in self._entries.values() for x in own if x.status in _LEARNED
-        ]
+        having = *_LEARNED, Status.NAMELESS
+        return [x.occurrences for own in self._entries.values() for x in own if x.status in having]
 
     @cached_property
     def _is_counted(self) -> bool:
@@ -122,13 +134,19 @@ class Lexicon:
 
     @cached_property
     def size(self) -> int:
-        """The number of lemmas that have forms."""
-        return self._old.lemmas or sum(map(self.has_lemma, self._entries))
+        """The number of lemmas that have forms, or else of the words that have no lemma."""
+        return self._old.lemmas or sum(map(self.has_lemma, self._entries)) or len(self.words)
 
     @cached_property
     def words(self) -> dict[Word, dict[Tags, str]]:
         """Each word's forms, by their tags."""
-        return self._paradigms.group(self.rows(Status.GIVEN))
+        return self._paradigms.group(self.rows(Status.GIVEN, Status.NAMELESS))
+
+    @cached_property
+    def paired(self) -> Counter[str]:
+        """For each cell, how many words have it beside another."""
+        name = self._paradigms.name
+        return Counter(name(tags) for own in self.words.values() if len(own) > 1 for tags in own)
 
     @cached_property
     def patterns(self) -> list[Pattern]:

@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from onmt_studentforce.data.tags import Tags
@@ -27,10 +29,10 @@ Item = TypeVar("Item")
 Found = TypeVar("Found")
 
 
-def search_settings(n_best: int, fewest: int = POOLED) -> SearchSettings:
+def search_settings(n_best: int, fewest: int = POOLED, doubt: float = 0) -> SearchSettings:
     """Choose how to search for a table's forms. An empty form is no answer."""
     beam_size, margin = max(BEAM_SIZE, n_best, fewest), MARGIN if n_best == 1 else math.inf
-    return SearchSettings(beam_size, max(n_best, fewest), True, allow_empty=False, margin=margin)
+    return SearchSettings(beam_size, max(n_best, fewest), True, False, margin, doubt)
 
 
 def in_threads(
@@ -61,21 +63,21 @@ class Networks:
         self.graphones: Graphones | None = None  # which help to choose among the forms
 
     def search(
-        self, queries: Sequence[Query], n_best: int, threads: bool = True
+        self, queries: Sequence[Query], n_best: int, threads: bool = True, doubt: float = 0
     ) -> dict[Query, Forms]:
         """Find each query's n-best list. A form that is cut off at the length limit is none."""
         queries = sorted(dict.fromkeys(queries), key=lambda query: len(query[0]))
 
         def search(batch: Sequence[Query]) -> list[Forms]:
-            return self._search(batch, n_best)
+            return self._search(batch, n_best, doubt)
 
         found = in_threads(search, queries, self.ensemble, threads)
         return dict(zip(queries, found, strict=True))
 
-    def _search(self, queries: Sequence[Query], n_best: int) -> list[Forms]:
+    def _search(self, queries: Sequence[Query], n_best: int, doubt: float) -> list[Forms]:
         sources = [self._task.source(*query) for query in queries]
         limits = [default_limit(len(source)) + 1 for source in sources]
-        settings = search_settings(n_best, RESCORED if self.graphones else POOLED)
+        settings = search_settings(n_best, RESCORED if self.graphones else POOLED, doubt)
         found: Sequence[Sequence[tuple[tuple[str, ...], float]]] = self.ensemble.predict(
             sources, settings, limits
         )
@@ -87,13 +89,13 @@ class Networks:
             for tokens, score in candidates:  # Different tokens can be one form in NFC.
                 if len(tokens) < limit and (form := self._task.form(tokens).strip()):
                     forms[unfold_copy(word, form)] += math.exp(score)
-            ranked.append(dict(sorted(forms.items(), key=lambda item: -item[1])))
+            ranked.append(dict(sorted(forms.items(), key=itemgetter(1), reverse=True)))
         return ranked
 
-    def score(self, pairs: Sequence[tuple[Query, str]]) -> list[float]:
+    def score(self, pairs: Sequence[tuple[Query, str]], threads: bool = True) -> list[float]:
         """Give each form's probability, also if search would not find it."""
         if self._doubles:
             pairs = [(query, fold_copy(query[0], form)) for query, form in pairs]
         tokens = [(self._task.source(*query), self._task.target(form)) for query, form in pairs]
-        with self.ensemble.running():
-            return list(map(math.exp, self.ensemble.score(tokens, average_probabilities=True)))
+        score = partial(self.ensemble.score, average_probabilities=True)
+        return list(map(math.exp, in_threads(score, tokens, self.ensemble, threads)))

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from onmt_studentforce.data.corpora.corpus import WORD
 from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.data.spelling import Spelling
 from onmt_studentforce.data.tags import Tags
@@ -16,16 +16,19 @@ from onmt_studentforce.model.confidence import RowKind, confidences
 from onmt_studentforce.model.doubts import Doubt, DoubtKind, Effect
 from onmt_studentforce.model.inventory import Inventory
 from onmt_studentforce.model.lexicon import Lexicon, Status
+from onmt_studentforce.model.listed import listed_candidates, search_with_list
 from onmt_studentforce.model.loglinear import Features
 from onmt_studentforce.model.networks import BEAM_SIZE, Forms, Networks, Query
-from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS, Evidence, rank_forms
+from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS, rank_forms
 from onmt_studentforce.model.paradigms.known_forms import KnownForms
 from onmt_studentforce.model.paradigms.words import Paradigms
 from onmt_studentforce.model.pooling import Ensemble
 from onmt_studentforce.model.predictions import Prediction, Ranking, Result
-from onmt_studentforce.model.screening import AS_IT_IS, Rewriting, Screen
+from onmt_studentforce.model.question import Question
+from onmt_studentforce.model.screening import Screen
 from onmt_studentforce.model.shapes import HYPHEN, SPACE
 from onmt_studentforce.model.storage.metadata import Member, Metadata, NetworkRole
+from onmt_studentforce.model.word_list import WordList
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.support.limits import MAX_N_BEST
@@ -40,6 +43,7 @@ class Context(NamedTuple):
 
 
 NO_CONTEXT = Context()
+RARE = 3  # A cell of which the networks have seen so many examples counts as half rare.
 BY_TABLE = "the table has it"
 
 
@@ -47,44 +51,6 @@ def check_n_best(n_best: int) -> None:
     """Refuse a number of forms that no model gives."""
     if not 1 <= n_best <= MAX_N_BEST:
         raise InputError(f"{option('n_best', n_best)}: ask for 1 to {MAX_N_BEST} forms")
-
-
-@dataclass
-class Question:
-    """One row on its way to the networks. With nothing attested or asked, it has no form."""
-
-    row: Row  # as training would have had it
-    back: Rewriting = AS_IT_IS  # from there to the row's own spelling
-    doubts: list[Doubt] = field(default_factory=list)
-    lemma_chance: float = 1.0
-    attested: Forms | None = None  # with their confidences
-    is_known: bool = False  # The networks have learned its lemma.
-    queries: list[Query] = field(default_factory=list)  # of the lemma, and then of known forms
-    evidence: Evidence | None = None
-    stand_in: tuple[str, str] = (
-        "",
-        "",
-    )  # a part that the networks are asked with, and the word's own
-    parts: list["Question"] = field(default_factory=list)  # of a compound, in place of `queries`
-
-    def has(self, effect: Effect) -> bool:
-        """Whether any of its doubts has this effect."""
-        return any(doubt.has(effect) for doubt in self.doubts)
-
-    @property
-    def kind(self) -> RowKind:
-        """The kind of row that it is scored with."""
-        if self.evidence:
-            return RowKind.GIVEN if self.is_known else RowKind.NEW_GIVEN
-        return RowKind.KNOWN if self.is_known else RowKind.NEW
-
-    @property
-    def familiarity(self) -> list[str]:
-        """How well the networks know the word. Each degree has weights of its own."""
-        has_tag = bool(self.queries) and self.queries[0][1] != self.row.tags
-        return ["known word", "word with its own tag"][
-            : bool(self.is_known and self.queries) + has_tag
-        ]
 
 
 class Pipeline:
@@ -102,6 +68,12 @@ class Pipeline:
         self._own_forms = KnownForms(self.paradigms, self.lexicon)
         self._inflectors = metadata.having(NetworkRole.INFLECTOR)
         self.tokens = frozenset(self._inflectors[0].symbols["source"])  # that they can read
+        self._has_word_tags = any(token[1:].startswith(WORD) for token in self.tokens)
+        self._usual_traits = cache(self._traits_of)
+        self.words = WordList(metadata.words)
+        # A list has no weights if held-out rows found no use for it.
+        kind = "list, in respelling" if self.task.respells else "list"
+        self.list_kind = kind * bool(self.words and f"{kind}: listed" in metadata.features["forms"])
 
     def networks_of(self, members: Sequence[Member]) -> Networks:
         """Make an ensemble of some of the model's networks."""
@@ -137,6 +109,8 @@ class Pipeline:
 
     def with_word_tag(self, row: Row) -> Tags:
         """Add the word's own tag to a row's, if the networks have learned one."""
+        if not self._has_word_tags:
+            return row.tags
         tag = self.paradigms.word(row).tag
         return (*row.tags, tag) if source_tokens("", [tag])[0] in self.tokens else row.tags
 
@@ -152,21 +126,24 @@ class Pipeline:
         for row, ranking in zip(rows, self.rankings(rows, n_best, guess, context), strict=True):
             forms = map(context.spelling.write, ranking.forms)
             ranked = tuple(zip(forms, self._calibrate(ranking, n_best), strict=False))
-            form, confidence = ranked[0] if ranked else ("", 0.0)
-            unseen, doubts = self.inventory.read(row.written_tags).unseen, ranking.doubts
-            sentences = tuple(doubt.sentence() for doubt in doubts)
-            prediction = Prediction(
-                row.lemma,
-                form,
-                row.written_tags,
-                confidence,
-                ranked[1:],
-                unseen,
-                sentences,
-                ranking.reason,
-            )
-            results.append(Result(row, prediction, doubts, ranking.kind))
+            results.append(self._result(row, ranked, ranking.doubts, ranking.reason, ranking.kind))
         return results
+
+    def _result(
+        self,
+        row: Row,
+        ranked: tuple[tuple[str, float], ...],
+        doubts: tuple[Doubt, ...],
+        reason: str,
+        kind: RowKind | None,
+    ) -> Result:
+        """Make a row's result of its forms, each with its confidence."""
+        (form, chance), tags = ranked[0] if ranked else ("", 0.0), row.written_tags
+        doubted = self.inventory.read(tags).unseen, (*map(Doubt.sentence, doubts),)
+        word = row.lemma or row.written_lemma
+        return Result(
+            row, Prediction(word, form, tags, chance, ranked[1:], *doubted, reason), doubts, kind
+        )
 
     def rankings(
         self,
@@ -181,8 +158,8 @@ class Pipeline:
         questions = []
         for row in rows:
             # The other rows of a test set must not give a form away.
-            known = (context.known if row.is_gap or judges else None) or self._own_forms
-            questions.append(self._ask(row, known, context.never_given, guess))
+            known = context.known if row.is_gap or judges or not self.task.has_lemmas else None
+            questions.append(self._ask(row, known or self._own_forms, context.never_given, guess))
         answers = self._search(questions, n_best, judges)
         return (self._rank(question, answers, judges) for question in questions)
 
@@ -191,20 +168,41 @@ class Pipeline:
         if fault := row.remark(RemarkKind.FAULT):
             return Question(row, doubts=[Doubt(DoubtKind.BAD_ROW, fault.subject)])
         question = Question(*self.screen.as_in_training(row))
-        lemma = question.row.lemma
-        if row.lacks_lemma:
-            if not (lemmas := known.lemmas(question.row)):
-                return Question(row, doubts=[Doubt(DoubtKind.NO_LEMMA)])
-            if row.is_headword:
-                return Question(question.row, question.back, attested=lemmas)
+        if not self.task.has_lemmas:
+            self._from_forms_alone(question, known, never_given)
+        elif not row.lacks_lemma:
+            self._from_lemma(question, question.row.lemma, known, never_given)
+        elif not (lemmas := known.lemmas(question.row)):
+            question.doubts.append(Doubt(DoubtKind.NO_LEMMA))
+        elif row.is_headword:
+            question.attested = lemmas
+        else:
             lemma, question.lemma_chance = next(iter(lemmas.items()))
             question.doubts.append(Doubt(DoubtKind.GUESSED_LEMMA, lemma))
-        self._look_up(question, lemma, known, never_given)
-        if question.queries and question.attested is None and "forms" in self.metadata.features:
-            self._gather(question, lemma, known)
+            self._from_lemma(question, lemma, known, never_given)
         if question.has(Effect.BLOCKS) or question.has(Effect.NEEDS_GUESS) and not guess:
             return Question(row, doubts=question.doubts)
         return question
+
+    def _from_lemma(
+        self, question: Question, lemma: str, known: KnownForms, never_given: Set[Tags]
+    ) -> None:
+        self._look_up(question, lemma, known, never_given)
+        if question.queries and question.attested is None and "forms" in self.metadata.features:
+            self._gather(question, lemma, known)
+
+    def _from_forms_alone(
+        self, question: Question, known: KnownForms, never_given: Set[Tags]
+    ) -> None:
+        """Find the cell in the table, or else what its word's other forms say."""
+        forms = known.of(self.paradigms.word(row := question.row))
+        if row.tags in forms:
+            question.attested = {forms[row.tags]: 1.0}
+        elif forms:
+            question.doubts += self.screen.of_tags(row, never_given)
+            question.evidence, question.queries = known.evidence(row, "", self.tokens)
+        else:
+            question.doubts.append(Doubt(DoubtKind.NO_FORMS))
 
     def _look_up(
         self, question: Question, lemma: str, known: KnownForms, never_given: Set[Tags]
@@ -259,13 +257,18 @@ class Pipeline:
         ]
         if not asked:
             return {}
-        answers = self.networks.search([x.queries[0] for x in asked if not x.evidence], n_best)
+        alone, dotless = [x.queries[0] for x in asked if not x.evidence], self.task.letters.dotless
+        if self.list_kind:
+            answers = search_with_list(self.networks, self.words, alone, n_best, dotless)
+        else:
+            answers = self.networks.search(alone, n_best, doubt=self.metadata.doubt)
         answers |= self.networks.search([x.queries[0] for x in asked if x.evidence], BEAM_SIZE)
         answers |= self._reinflector.search([q for x in asked for q in x.queries[1:]], BEAM_SIZE)
         own = [
-            (x.queries[0], x.row.form)
+            (query, x.row.form)
             for x in asked
             if judges and not (x.attested or x.stand_in[0])
+            for query in x.queries[: 1 if self.task.has_lemmas else None]
         ]
         if unfound := [(query, form) for query, form in own if form not in answers[query]]:
             for (query, form), chance in zip(unfound, self.networks.score(unfound), strict=True):
@@ -275,7 +278,8 @@ class Pipeline:
     def _rank(self, question: Question, answers: Mapping[Query, Forms], judges: bool) -> Ranking:
         parts, found = question.stand_in, []
         for query in question.queries:
-            forms = {exchange(x, *parts): p for x, p in answers.get(query, {}).items()}
+            forms = answers.get(query, {})
+            forms = {exchange(x, *parts): p for x, p in forms.items()} if parts[0] else forms
             found.append((exchange(query[0], *parts), forms))
         forms, reason, back = found[0][1] if found else {}, BY_NETWORKS, question.back.apply_to_keys
         if question.attested is not None:
@@ -290,19 +294,23 @@ class Pipeline:
             kinds, also = ["any word", *question.familiarity], [question.row.form] * judges
             if question.familiarity and self._is_sparse:
                 kinds.append("known word of a sparse table")
+            kinds = kinds if self.task.has_lemmas else ["no lemma"]
             candidates = question.evidence.candidates(found, kinds, also)
+        if self.list_kind and (forms or candidates):
+            lemma = question.row.lemma
+            candidates = listed_candidates(lemma, forms, candidates, self.words, self.list_kind)
+        if candidates:
             forms = rank_forms(candidates, self.metadata.features["forms"])
+        if question.evidence:
             reason = question.evidence.reason(next(iter(forms), ""))
+        elif candidates and next(iter(forms)) in self.words:
+            reason = "the list of words has it"
         pieces = [self._rank(part, answers, False).forms for part in question.parts]
         if pieces and all(pieces):
             joined = self.task.joiner(question.row.lemma)([next(iter(own)) for own in pieces])
             forms = {joined: math.prod(max(own.values()) for own in pieces)}
-        if (found or pieces) and not forms:
+        if (found or pieces or question.evidence) and not forms:
             question.doubts.append(Doubt(DoubtKind.NO_ANSWER))
-        basis, traits = "from forms" if question.evidence else "from lemma", self._traits.copy()
-        traits |= dict.fromkeys(
-            question.familiarity + ["guess"] * question.has(Effect.NEEDS_GUESS), 1
-        )
         return Ranking(
             forms=back(forms),
             kind=question.kind,
@@ -310,25 +318,39 @@ class Pipeline:
             reason=reason if forms else "",
             lemma_chance=question.lemma_chance,
             candidates=back(candidates),
-            traits={basis: 1} | {f"{basis}, {name}": x for name, x in traits.items() if x},
+            traits=self._traits(question, is_ranked=bool(candidates)),
         )
 
     @cached_property
     def _is_sparse(self) -> bool:
         return not (self.task.has_paradigms or self.paradigms.are_full(self.lexicon.rows()))
 
-    @cached_property
-    def _traits(self) -> dict[str, float]:
-        return {
+    def _traits(self, question: Question, is_ranked: bool) -> Features:
+        """Describe the model and a question to the calibration, with weights for each basis."""
+        own = *question.familiarity, *["guess"] * question.has(Effect.NEEDS_GUESS)
+        if self.task.has_lemmas:
+            basis = (
+                "from forms" if question.evidence else "from a list" if is_ranked else "from lemma"
+            )
+            return self._usual_traits(basis, own)
+        examples = self.lexicon.paired[self.paradigms.name(question.row.tags)]
+        return self._usual_traits("no lemma", own) | {
+            "no lemma, rare cell": RARE / (RARE + examples),
+            "no lemma, forms read": math.log(max(len(question.queries), 1)),
+        }
+
+    def _traits_of(self, basis: str, of_question: tuple[str, ...]) -> dict[str, float]:
+        traits = dict.fromkeys(of_question, 1.0) | {
             "one network": len(self._inflectors) == 1,
             "few rows": min(max(math.log10(1000 / max(len(self.lexicon.counts), 1)), 0), 1),
-            "paradigms": self.task.has_paradigms,
+            "paradigms": self.task.has_paradigms and self.task.has_lemmas,
         }
+        return {basis: 1} | {f"{basis}, {name}": x for name, x in traits.items() if x}
 
     def _calibrate(self, ranking: Ranking, n_best: int) -> list[float]:
         chances, scale = [*ranking.forms.values()][:n_best], ranking.lemma_chance
         if ranking.kind and chances:
             chances = confidences(chances, ranking.traits, self.metadata.features["confidence"])
-        if any(doubt.has(Effect.LOWERS) for doubt in ranking.doubts):
+        if ranking.doubts and any(doubt.has(Effect.LOWERS) for doubt in ranking.doubts):
             scale *= self.metadata.unmeasured
         return [chance * scale for chance in chances]

@@ -22,6 +22,7 @@ class SearchSettings:
     average_probabilities: bool = False  # An ensemble averages logarithms unless this is set.
     allow_empty: bool = True  # If not, the empty form comes only where search finds no other.
     margin: float = math.inf  # A hypothesis whose score is this far behind the best is dropped.
+    doubt: float = 0.0  # Once the networks so far leave a form less than this, no more are asked.
 
 
 def default_limit(source_length: int) -> int:
@@ -71,15 +72,29 @@ class Ensemble:
         settings: SearchSettings,
         limits: Sequence[int] | None = None,
     ) -> list[list[Candidate]]:
-        """Up to `n_best` different forms for each source, best first."""
+        """Up to `n_best` different forms for each source, best first. The last is asked first."""
         if len(self.proposers) == 1:
             return self.proposers[0].propose(sources, settings, limits)
         wide = replace(settings, n_best=max(settings.n_best, min(POOLED, settings.beam_size)))
-        proposals = [each.propose(sources, wide, limits) for each in self.proposers]
-        return [
-            pool(row, self.weights, self.power)[: settings.n_best]
-            for row in zip(*proposals, strict=True)
-        ]
+        proposals: list[list[list[Candidate]]] = [[] for _ in sources]
+        found, asked, weights = [list[Candidate]() for _ in sources], [*range(len(sources))], []
+        for proposer, weight in zip(self.proposers[::-1], self.weights[::-1], strict=True):
+            own = [sources[i] for i in asked], wide, limits and [limits[i] for i in asked]
+            weights.append(weight)
+            shares, unsettled = [x / sum(weights) for x in weights], []
+            # One network by itself has to be far surer than several that agree.
+            least = math.log(1 - settings.doubt / (1 if weights[1:] else 5))
+            is_last = len(weights) == len(self.proposers)
+            for i, candidates in zip(asked, proposer.propose(*own), strict=True):
+                proposals[i].append(candidates)
+                may_settle = is_last or candidates[0].score > 2 * least  # Pooling takes time.
+                if may_settle:
+                    found[i] = pool(proposals[i], shares, self.power)[: settings.n_best]
+                if not (may_settle and settings.doubt and found[i][0].score > least):
+                    unsettled.append(i)
+            if not (asked := unsettled):
+                break
+        return found
 
     def score(
         self, pairs: Sequence[tuple[Tokens, Tokens]], average_probabilities: bool = False
@@ -94,6 +109,8 @@ def pool(
     proposals: Sequence[Sequence[Candidate]], weights: Sequence[float], power: float = 1.0
 ) -> list[Candidate]:
     """Mix the proposers' candidates for one source by a power mean, best first."""
+    if len(proposals) == 1:
+        return list(proposals[0])
     top = max([candidates[0].score for candidates in proposals])  # so that no sum underflows
     sums: dict[tuple[str, ...], float] = defaultdict(float)
     for candidates, weight in zip(proposals, weights, strict=True):

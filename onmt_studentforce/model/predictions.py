@@ -16,7 +16,7 @@ class Prediction:
     """A form for one lemma and its tags.
 
     Attributes:
-        lemma: The word, in NFC.
+        lemma: The word, in NFC. In a sheet with no lemmas, its gloss, number or first form.
         form: Its likeliest form. It is empty if one of the `doubts` stands in the way.
         tags: As they were written.
         confidence: An estimate of the chance, from 0 to 1, that `form` is right.

@@ -60,7 +60,43 @@ forms:
   'word with its own tag: reinflector × lemmas': -0.033
   'word with its own tag: syncretism': 0.3176
   'word with its own tag: usual changes': -0.0899
+  'no lemma: analogy': -0.0067
+  'no lemma: analogy × its words': -0.141
+  'no lemma: distance from lemma': 0.4615
+  'no lemma: distance from nearest': 0.206
+  'no lemma: every analogy': -0.1679
+  'no lemma: inflectors': 0.7879
+  'no lemma: inflectors × lemmas': 0.0517
+  'no lemma: is none of these': -3.4609
+  'no lemma: least backed letters': 0.4611
+  'no lemma: new runs of letters': -0.7065
+  'no lemma: no word breaks its rule': 0.5304
+  'no lemma: reinflector': 0.1952
+  'no lemma: reinflector × lemmas': -0.0309
+  'no lemma: syncretism': 0.8053
+  'no lemma: usual changes': -0.0498
+  'no lemma: inflectors × forms read': 0.039
+  'no lemma: length': 0.3291
+  'list, in respelling: listed': 3.0664
+  'list, in respelling: commonness': 1.5722
+  'list, in respelling: listed and unchanged': 0.0948
+  'list, in respelling: is none of these': -0.2707
+  'list, in respelling: networks': 0.5535
+  'list, in respelling: networks, if likely': -0.1361
+  'list, in respelling: distance from their best': -0.9314
+  'list: listed': 0.0
+  'list: commonness': 0.0
+  'list: listed and unchanged': 0.0
+  'list: is none of these': -2.5
+  'list: networks': 0.7
+  'list: networks, if likely': 0.0
+  'list: distance from their best': 0.0
+  'no lemma: none × forms read': -0.5311
 confidence:
+  from a list: -0.0444
+  from a list × odds: 2.4674
+  no lemma: -0.405
+  no lemma × odds: 2.8101
   from forms: 0.0272
   from forms × odds: 2.7227
   from forms, few rows: -0.2989
@@ -75,10 +111,10 @@ confidence:
   from forms, paradigms × odds: 0.225
   from forms, word with its own tag: -0.1625
   from forms, word with its own tag × odds: -0.1639
-  from lemma: 0.7264
-  from lemma × odds: 2.3304
-  from lemma, few rows: -0.6903
-  from lemma, few rows × odds: -0.1229
+  from lemma: 0.2881
+  from lemma × odds: 0.8861
+  from lemma, few rows: 0.1175
+  from lemma, few rows × odds: 0.1474
   from lemma, guess: -2.2966
   from lemma, guess × odds: -0.2077
   from lemma, known word: 1.1026
@@ -89,22 +125,49 @@ confidence:
   from lemma, paradigms × odds: -0.3614
   from lemma, word with its own tag: 0.3066
   from lemma, word with its own tag × odds: 0.9635
+  from a list, few rows: -0.9585
+  from a list, few rows × odds: 0.1566
+  no lemma, few rows: 0.244
+  no lemma, few rows × odds: -0.5725
+  no lemma, guess: -1.637
+  no lemma, guess × odds: -0.4903
+  no lemma, rare cell: 0.0116
+  no lemma, rare cell × odds: -0.396
+  no lemma, forms read: -0.0172
+  no lemma, forms read × odds: 0.2867
 analyses:
-  gives the form back: 0.6799
-  known tags: 0.3484
-  known word: 1.5422
-  lemmatizers: 0.4515
-  listed: 10.0
-  shortness: 1.2343
-  spelling: 0.7474
-  tagger: 0.0899
-  tagger, for the tags: 0.2898
+  gives the form back: 0.7546
+  known tags: 0.3303
+  known word: 1.6886
+  lemmatizers: 0.4121
+  listed: 7.1801
+  shortness: 1.3095
+  spelling: 0.7077
+  tagger: 0.1396
+  tagger, for the tags: 0.1912
 analysis confidence:
-  any word: -0.4631
-  any word × odds: 2.0322
-  has a digit: -0.1595
-  has a digit × odds: -0.3264
-  is its lemma: 0.3627
-  is its lemma × odds: 1.1344
-  short word: -0.1192
-  short word × odds: -0.7543
+  any word: -0.3853
+  any word × odds: 1.9691
+  has a digit: -0.0593
+  has a digit × odds: -0.1659
+  is its lemma: 0.4396
+  is its lemma × odds: 0.8511
+  listed: -0.0356
+  listed × odds: 0.0918
+  not listed: -0.3266
+  not listed × odds: -0.7801
+  short word: -0.1776
+  short word × odds: -0.5515
+lemma confidence:
+  any word: -0.0767
+  any word × odds: 1.2123
+  has a digit: 0.0072
+  has a digit × odds: 0.2266
+  is its lemma: 0.468
+  is its lemma × odds: -0.4133
+  listed: -0.0315
+  listed × odds: 0.4059
+  not listed: -0.3522
+  not listed × odds: -0.363
+  short word: 0.0868
+  short word × odds: -0.2169

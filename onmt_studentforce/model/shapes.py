@@ -54,10 +54,10 @@ class Shapes:
 
     @classmethod
     def of(cls, rows: Sequence[Row], in_phones: bool) -> "Shapes":
-        """The shapes of these rows. Lemmas that are written `in_phones` have none."""
+        """The shapes of these rows. Lemmas `in_phones` have none, nor have missing ones."""
         uses = Counter(row.tags for row in rows)
         has_all_cells = 500 * sum(count == 1 for count in uses.values()) < len(rows)
-        if in_phones:
+        if in_phones or not any(row.lemma for row in rows):
             return cls(has_all_cells=has_all_cells)
         cases: dict[str, Counter[LetterCase]] = defaultdict(Counter)
         for lemma, pos in sorted({(row.lemma, part_of_speech(row.tags) or "") for row in rows}):

@@ -10,18 +10,22 @@ from unicodedata import normalize
 
 import numpy as np
 
-from onmt_studentforce.data.tags import PARTS_OF_SPEECH
-from onmt_studentforce.data.tokens import join_tokens, source_tokens
+from onmt_studentforce.data.tags import PARTS_OF_SPEECH, split_tags
+from onmt_studentforce.data.tokens import is_tag, join_tokens, source_tokens
 from onmt_studentforce.data.variables import COPY
 from onmt_studentforce.data.vocabulary import CONTROLS, Vocabulary
+from onmt_studentforce.model.analysis.analyzer import UNATTESTED
+from onmt_studentforce.model.analysis.forms import FormShapes
 from onmt_studentforce.model.confidence import ODDS_UNIT
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.paradigms.candidates import BY_NETWORKS
 from onmt_studentforce.model.pipeline import BY_TABLE, Pipeline
 from onmt_studentforce.model.shapes import APOSTROPHES, HYPHENS, mark_of
+from onmt_studentforce.model.storage.metadata import Member
 from onmt_studentforce.portable.inflector import FORMAT
 from onmt_studentforce.support.limits import MAX_LINE, MAX_TAGS, MAX_WORD
 
+TAG = "\ufdd3"  # around each tag that an analyzer writes
 _CHARACTERS = 0x40000  # Beyond these, Unicode has no letters, digits or signs.
 _COMPOSED = 0xD7A4  # The letters that are made of parts end with Korean's syllables.
 
@@ -33,6 +37,36 @@ def card_of(model: Pipeline) -> dict[str, Any]:
     own = _letters(model, vocabulary) | _shapes(model) | _tags(model, vocabulary) | _doubts(model)
     limits = {"longest": MAX_WORD, "most_tags": MAX_TAGS, "longest_line": MAX_LINE}
     return {"format": FORMAT, **own, **limits, "plain": _plain(model, own["letters"]), **tables}
+
+
+def analyzer_card(model: Pipeline, member: Member, shapes: FormShapes) -> dict[str, Any]:
+    """Make the card of a network that analyzes a model's forms, without the table's words."""
+    vocabulary, written = Vocabulary(**member.symbols), model.inventory.sets.values()
+    card = _letters(model, vocabulary)
+    tags = {i: x for i, x in enumerate(vocabulary.tokens[: len(card["symbols"])]) if is_tag(x)}
+    for i, token in tags.items():
+        card["symbols"][i] = TAG + join_tokens([token[1:]]) + TAG
+    letters = [x for x in card["letters"] if len(x) == 1 and x.isalpha()]
+    script = Counter(map(mark_of, letters)).most_common(1)
+    return card | {
+        "format": FORMAT,
+        "tag": TAG,
+        "width": 1,
+        "spelled": {key: x for x in written if (key := ";".join(split_tags(x))) != x},
+        "is_of_treebank": model.metadata.reading.is_of_treebank,
+        "set_aside": "".join(sorted(shapes.set_aside)),
+        "marks": sorted(shapes.marks),
+        "kinds": _kinds(),
+        "cases": sorted(shapes.cases),
+        "plain": "".join(x for x in letters if mark_of(x) == script[0][0] in shapes.marks),
+        "shortest": shapes.shortest,
+        "longest": MAX_WORD,
+        "longest_line": MAX_LINE,
+        "unmeasured": model.metadata.unmeasured,
+        "unattested": UNATTESTED,
+        "words": "",
+        "forms": {},
+    }
 
 
 def packed(digests: Iterable[int]) -> str:

@@ -12,6 +12,7 @@ from onmt_studentforce.config.settings import TrainingSettings
 from onmt_studentforce.config.training_options import TrainingOptions
 from onmt_studentforce.data.corpora.corpus import Corpus
 from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.data.variables import COPY, fold_copy
 from onmt_studentforce.ensemble.job import Job
 from onmt_studentforce.ensemble.plan import VALIDATIONS, network_options
@@ -73,14 +74,24 @@ class Distillation:
 
     def job(self, name: str, answers: Sequence[Answer], folder: Path) -> Job:
         """Plan the export's training. It starts from the model's `edit` network, if it has one."""
-        learned = [answer.row for answer in answers[round(KEPT_BACK * len(answers)) :]]
-        repeats = min(max(len(learned) // len(self.rows) // 3, 1), 3)
-        rows = [*self.rows] * repeats + learned
+        rows = self.learned(answers)
         if any(COPY in member.symbols["target"] for member in self.model.metadata.members):
             rows = [row._replace(form=fold_copy(row.lemma, row.form)) for row in rows]
-        corpus = Corpus.of(self.model.task.pairs(rows))
-        start = next(filter(_can_be_exported, self.model.metadata.members), None)
+        return self.student(name, self.model.task.pairs(rows), NetworkRole.INFLECTOR, folder)
+
+    def learned(self, answers: Sequence[Answer]) -> list[Row]:
+        """Put the table's rows, a few times over, beside the answers that are not kept back."""
+        learned = [answer.row for answer in answers[round(KEPT_BACK * len(answers)) :]]
+        repeats = min(max(len(learned) // len(self.rows) // 3, 1), 3)
+        return [*self.rows] * repeats + learned
+
+    def student(self, name: str, pairs: Sequence[Pair], role: NetworkRole, folder: Path) -> Job:
+        """Plan the training of a network that starts from one of this `role`, if any fits."""
+        corpus = Corpus.of(pairs)
+        start = next(filter(_can_be_exported, self.model.metadata.having(role)), None)
         settings = self._settings(len(corpus.examples), start)
+        if not pairs[0].tags:
+            settings = replace(settings, model=replace(settings.model, tag_attention=False))
         job = Job(name, name, False, settings, corpus, [], folder)
         if not start:
             return job
@@ -113,4 +124,4 @@ class Distillation:
 
 def _can_be_exported(member: Member) -> bool:
     is_plain = member.settings.counter.mode == "n" and not member.backward
-    return member.settings.kind == "edit" and member.role == NetworkRole.INFLECTOR and is_plain
+    return member.settings.kind == "edit" and is_plain

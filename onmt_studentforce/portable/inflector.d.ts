@@ -20,3 +20,17 @@ export type Inflect = (
 
 /** Loads the content of a `model.onnx`, and fails if that is damaged. */
 export function load(model: Uint8Array | ArrayBuffer): Promise<Inflect>;
+
+export interface Analysis {
+  /** The likeliest lemma. It is empty if no analysis fits the word. */
+  lemma: string;
+  /** Its tags, as the training table spells them. */
+  tags: string;
+  /** The chance, from 0 to 1, that both are the ones meant. */
+  confidence: number;
+}
+
+/** Loads the content of an `analyzer.onnx`, and fails if that is damaged. */
+export function loadAnalyzer(
+  model: Uint8Array | ArrayBuffer,
+): Promise<(word: string) => Promise<Analysis>>;

@@ -2,6 +2,8 @@
 //
 //     const inflect = await load(await (await fetch("model.onnx")).arrayBuffer());
 //     const { form, confidence, doubts } = await inflect("walk", "V;PST");
+//     const analyze = await loadAnalyzer(await (await fetch("analyzer.onnx")).arrayBuffer());
+//     const { lemma, tags } = await analyze("walked");
 //
 // It follows inflector.py step by step, and inflector.d.ts has its types.
 // Written by `studentforce export`, of onmt-studentforce (MIT licence).
@@ -11,6 +13,16 @@ const BLANK = "[\\t-\\r\\x1c- \\x85\\p{Z}]"; // as in Python
 const NO_ANSWER = ["NO_ANSWER", ""];
 
 export async function load(model) {
+  const runner = new Runner(...(await opened(model, false)));
+  return (word, tags = "", { guess = false } = {}) => runner.predict(word, tags, guess);
+}
+
+export async function loadAnalyzer(model) {
+  const analyzer = new Analyzer(...(await opened(model, true)));
+  return (word) => analyzer.analyze(word);
+}
+
+async function opened(model, analyzes) {
   const bytes = model instanceof Uint8Array ? model : new Uint8Array(model);
   const checksum = crc32(bytes.subarray(0, -8)).toString(16).padStart(8, "0");
   if (new TextDecoder().decode(bytes.subarray(-8)) !== checksum) {
@@ -20,9 +32,11 @@ export async function load(model) {
   if (card.format !== FORMAT) {
     throw new Error("this model needs the inflector.js that came with it");
   }
+  if ("tag" in card !== analyzes) {
+    throw new Error("load takes model.onnx, and loadAnalyzer takes analyzer.onnx");
+  }
   const ort = await runtime();
-  const runner = new Runner(ort, await ort.InferenceSession.create(bytes), card);
-  return (word, tags = "", { guess = false } = {}) => runner.predict(word, tags, guess);
+  return [ort, await ort.InferenceSession.create(bytes), card];
 }
 
 // A browser gets the small build, which Node cannot run. Bundlers are to leave Node's out.
@@ -135,13 +149,79 @@ class Tags {
   }
 }
 
-// Answers words and tags with a graph and its card.
-class Runner {
+// A graph, and the card that says what its numbers mean.
+class Network {
   constructor(ort, session, card) {
-    Object.assign(this, { Tensor: ort.Tensor, session, card, tags: new Tags(card) });
-    [this.words, this.given] = [card.words, card.given].map(
-      (text) => new Set(new Uint32Array(Uint8Array.from(atob(text), codeOf).buffer)),
-    );
+    Object.assign(this, { Tensor: ort.Tensor, session, card, words: digests(card.words) });
+  }
+
+  // Finds the kinds of character in a word, with its main script, and what it mixes.
+  marksOf(word) {
+    const { kinds, caseless } = this.card;
+    const isIn = (edges, code) => edges.findIndex((edge) => edge > code) % 2 === 1;
+    const kindOf = (c) => Object.keys(kinds).find((kind) => isIn(kinds[kind], codeOf(c)));
+    const all = [...word].map(kindOf).filter(Boolean);
+    const own = new Set(all);
+    const scripts = sorted(own).filter((mark) => mark.endsWith(" letters"));
+    if (scripts.length > 1) {
+      scripts.forEach((script) => own.delete(script));
+      own.add(best(scripts, (script) => all.filter((mark) => mark === script).length));
+      own.add("several scripts");
+    }
+    if (caseOf(word) === "mixed" && !caseless) own.add("a capital inside");
+    return sorted(own);
+  }
+
+  inCase(word, letterCase) {
+    const { dotless } = this.card;
+    const upper = (text) => (dotless ? text.replaceAll("i", "İ") : text).toUpperCase();
+    if (letterCase === "upper") return upper(word);
+    const lower = (dotless ? word.replaceAll("I", "ı").replaceAll("İ", "i") : word).toLowerCase();
+    return letterCase === "lower" ? lower : lower.replace(/\p{Lowercase}/u, upper);
+  }
+
+  symbols(word) {
+    const { caseless, reads_phones, decomposed } = this.card;
+    const text = caseless ? this.inCase(word, "lower") : word;
+    return reads_phones ? text.split(" ") : [...(decomposed ? text.normalize("NFD") : text)];
+  }
+
+  // Runs the graph. A symbol that training never saw is numbered by its place, below 0.
+  async search(word, columns) {
+    const { letters, symbols, width, writes_phones, stem } = this.card;
+    const own = this.symbols(word);
+    const ids = Int32Array.from(own, (symbol, i) => get(letters, symbol) ?? -1 - i);
+    const tags = Float32Array.from({ length: width }, (_, i) => columns.includes(i));
+    const { form, confidence } = await this.session.run({
+      word: new this.Tensor("int32", ids, [1, ids.length]),
+      tags: new this.Tensor("float32", tags, [1, width]),
+    });
+    const texts = [...form.data].filter(Boolean).map((id) => (id < 0 ? own[-1 - id] : symbols[id]));
+    const text = strip(texts.join(writes_phones ? " " : "").normalize());
+    return [text.replaceAll(stem, () => shared(word, text)), confidence.data[0]];
+  }
+
+  // Spells a form as training did, unless its word is in the other Unicode form.
+  spelled(form, word) {
+    const { spelling, copies, writes_phones } = this.card;
+    let [decomposed, usual] = spelling;
+    if (writes_phones) return form.replace(/[^ ]+/g, (phone) => get(usual, phone) ?? phone);
+    if (copies && word.normalize() !== word.normalize("NFD")) {
+      usual = decomposed === (word !== word.normalize()) ? usual : {};
+      decomposed = word !== word.normalize();
+    }
+    return form.replace(/.\p{M}*/gsu, (letter) => {
+      const [base, ...marks] = decomposed ? letter.normalize("NFD") : letter;
+      return get(usual, letter) ?? base + (get(usual, marks.join("")) ?? marks.join(""));
+    });
+  }
+}
+
+// Answers words and tags.
+class Runner extends Network {
+  constructor(ort, session, card) {
+    super(ort, session, card);
+    Object.assign(this, { tags: new Tags(card), given: digests(card.given) });
     this.joint = new RegExp(`[${card.joints.replace("-", "\\-")}]+`, "gu");
   }
 
@@ -209,14 +289,6 @@ class Runner {
     return [rewritten(word, cases[0], fresh, known[0]), copies ? back : (form) => form];
   }
 
-  inCase(word, letterCase) {
-    const { dotless } = this.card;
-    const upper = (text) => (dotless ? text.replaceAll("i", "İ") : text).toUpperCase();
-    if (letterCase === "upper") return upper(word);
-    const lower = (dotless ? word.replaceAll("I", "ı").replaceAll("İ", "i") : word).toLowerCase();
-    return letterCase === "lower" ? lower : lower.replace(/\p{Lowercase}/u, upper);
-  }
-
   // Finds the cell in the table, or else all that training never showed.
   lookUp(word, cell) {
     const { card } = this;
@@ -256,20 +328,9 @@ class Runner {
   }
 
   shapeDoubts(word) {
-    const { marks, rare_marks, kinds, caseless } = this.card;
+    const { marks, rare_marks } = this.card;
     if (!marks) return [];
-    const isIn = (edges, code) => edges.findIndex((edge) => edge > code) % 2 === 1;
-    const kindOf = (c) => Object.keys(kinds).find((kind) => isIn(kinds[kind], codeOf(c)));
-    const all = [...word].map(kindOf).filter(Boolean);
-    const own = new Set(all);
-    const scripts = sorted(own).filter((mark) => mark.endsWith(" letters"));
-    if (scripts.length > 1) {
-      scripts.forEach((script) => own.delete(script));
-      own.add(best(scripts, (script) => all.filter((mark) => mark === script).length));
-      own.add("several scripts");
-    }
-    if (caseOf(word) === "mixed" && !caseless) own.add("a capital inside");
-    const fresh = sorted(own).filter((mark) => !marks.includes(mark));
+    const fresh = this.marksOf(word).filter((mark) => !marks.includes(mark));
     return fresh.map((mark) => [rare_marks.includes(mark) ? "RARE_SHAPE" : "UNSEEN_SHAPE", mark]);
   }
 
@@ -282,41 +343,49 @@ class Runner {
     const joints = [...word.matchAll(this.joint)].filter(({ index }) => index > 0);
     return forms.map((form, i) => (i ? joints[i - 1][0] : "") + form).join("");
   }
+}
 
-  symbols(word) {
-    const { caseless, reads_phones, decomposed } = this.card;
-    const text = caseless ? this.inCase(word, "lower") : word;
-    return reads_phones ? text.split(" ") : [...(decomposed ? text.normalize("NFD") : text)];
-  }
-
-  // Runs the graph. A symbol that training never saw is numbered by its place, below 0.
-  async search(word, columns) {
-    const { letters, symbols, width, writes_phones, stem } = this.card;
-    const own = this.symbols(word);
-    const ids = Int32Array.from(own, (symbol, i) => get(letters, symbol) ?? -1 - i);
-    const tags = Float32Array.from({ length: width }, (_, i) => columns.includes(i));
-    const { form, confidence } = await this.session.run({
-      word: new this.Tensor("int32", ids, [1, ids.length]),
-      tags: new this.Tensor("float32", tags, [1, width]),
-    });
-    const texts = [...form.data].filter(Boolean).map((id) => (id < 0 ? own[-1 - id] : symbols[id]));
-    const text = strip(texts.join(writes_phones ? " " : "").normalize());
-    return [text.replaceAll(stem, () => shared(word, text)), confidence.data[0]];
-  }
-
-  // Spells a form as training did, unless its word is in the other Unicode form.
-  spelled(form, word) {
-    const { spelling, copies, writes_phones } = this.card;
-    let [decomposed, usual] = spelling;
-    if (writes_phones) return form.replace(/[^ ]+/g, (phone) => get(usual, phone) ?? phone);
-    if (copies && word.normalize() !== word.normalize("NFD")) {
-      usual = decomposed === (word !== word.normalize()) ? usual : {};
-      decomposed = word !== word.normalize();
+// Finds the lemmas and tags of words.
+class Analyzer extends Network {
+  async analyze(word) {
+    const { card } = this;
+    const form = this.adapted(clean(word));
+    const stored = get(card.forms, form);
+    let [text, confidence] = !stored && this.isReadable(form) ? await this.search(form, []) : [""];
+    const parts = text.split(card.tag); // The network writes that sign around each tag.
+    let lemma = strip(parts.filter((_, i) => i % 2 === 0).join(""));
+    let tags = parts.filter((_, i) => i % 2).join(";");
+    if (stored) [lemma, tags, confidence] = stored;
+    else if (!lemma) {
+      if (!form || /\p{L}/u.test(form)) return { lemma: "", tags: "", confidence: 0 };
+      const name = /\p{N}/u.test(form) ? "NUM" : /^\p{P}/u.test(form) ? "PUNCT" : "SYM";
+      return { lemma: form, tags: card.is_of_treebank ? name : "", confidence: 1 };
+    } else if (this.words.has(wordDigest(form))) {
+      confidence = 1 - card.unattested * (1 - confidence);
+    } else if ([...form].length < card.shortest || !this.marksOf(form).every(this.isUsual)) {
+      confidence *= card.unmeasured;
     }
-    return form.replace(/.\p{M}*/gsu, (letter) => {
-      const [base, ...marks] = decomposed ? letter.normalize("NFD") : letter;
-      return get(usual, letter) ?? base + (get(usual, marks.join("")) ?? marks.join(""));
-    });
+    return { lemma: this.spelled(lemma, ""), tags: get(card.spelled, tags) ?? tags, confidence };
+  }
+
+  isUsual = (mark) => this.card.marks.includes(mark);
+
+  // Spells a word as training had it, or else in a letter case that training has.
+  adapted(word) {
+    const { set_aside, cases } = this.card;
+    const letters = [...word.normalize("NFD")].filter((c) => !set_aside.includes(c));
+    const form = letters.join("").normalize();
+    const own = caseOf(form);
+    if (own !== "title" && own !== "upper") return form;
+    const forms = [...new Map([own, "title", "lower"].map((x) => [this.inCase(form, x), x]))];
+    const attested = forms.find(([text]) => this.words.has(wordDigest(text)));
+    return (attested ?? forms.find(([, x]) => cases.includes(x)) ?? [form])[0];
+  }
+
+  // Whether a form is a word, with any kind of character that training's had.
+  isReadable(form) {
+    const isUnfit = [...form].length > this.card.longest || /^[\p{P}\p{S}]*$|\n/u.test(form);
+    return !isUnfit && this.marksOf(form).some(this.isUsual);
   }
 }
 
@@ -346,6 +415,7 @@ function crc32(bytes) {
   return ~bytes.reduce((crc, byte) => (crc >>> 8) ^ CRC_TABLE[(crc ^ byte) & 255], -1) >>> 0;
 }
 
+const digests = (text) => new Set(new Uint32Array(Uint8Array.from(atob(text), codeOf).buffer));
 const wordDigest = (word) => crc32(new TextEncoder().encode(word));
 const cellDigest = (word, key) => crc32(new TextEncoder().encode(`${word}\t${key}`).reverse());
 const get = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);

@@ -3,11 +3,16 @@
     python inflector.py < words.tsv     A line has a word and, after a tab, its tags, in UTF-8.
     Inflector().inflect("walk", "V;PST")
 
+With an `analyzer.onnx` there too:
+
+    python inflector.py --analyze < words.txt
+    Analyzer().analyze(["walked"])
+
 Written by `studentforce export`, of onmt-studentforce (MIT licence).
 """
 
-# This file and inflector.js repeat the rules of the package's model/pipeline.py, as they have to
-# stand alone. tests/commands/test_runners.py holds both to it.
+# This file and inflector.js repeat the rules of the package's pipeline and analyzer, as they have
+# to stand alone. tests/commands/test_runners.py holds both to those.
 # ruff: noqa: B905
 from __future__ import annotations
 
@@ -33,6 +38,7 @@ import numpy as np
 import onnxruntime
 
 FORMAT, MODEL = 2, Path(__file__).with_name("model.onnx")
+ANALYZER = MODEL.with_name("analyzer.onnx")
 NEW, KNOWN, GIVEN = range(3)  # The table lacks the word, has it, or has this very form of it.
 _BATCH, _CHUNK, _THREADS = 128, 2048, min(os.cpu_count() or 1, 4)
 _END = 1  # No form has this symbol, so it can part them.
@@ -53,6 +59,14 @@ class Prediction(_Guess):
 
     doubts: tuple[str, ...] = ()  # a sentence for each reason to distrust the form, or to give none
     reason = ""  # what the form follows
+
+
+class Analysis(NamedTuple):
+    """A word's likeliest reading, and the chance that it is right. It is empty if none fits."""
+
+    lemma: str = ""
+    tags: str = ""
+    confidence: float = 0.0
 
 
 class _Cell(NamedTuple):
@@ -171,18 +185,109 @@ class _Tags:
         return ""
 
 
-class Runner:
-    """Answers words and tags with a graph and its card. Threads may share one."""
+class Network:
+    """A graph, and the card that says what its numbers mean. Threads may share one."""
 
     def __init__(self, session: Any, card: dict[str, Any]) -> None:
         self.session, self.card, self._letters = session, card, card["letters"]
-        self._cell = lru_cache(1 << 14)(_Tags(card).read)
         self._kind = lru_cache(1 << 14)(self._kind_of)
-        self._words, self._given = (
-            {*np.frombuffer(b64decode(card[name]), "<u4").tolist()} for name in ("words", "given")
-        )
+        self._words = _digests(card["words"])
         plain = f"[{re.escape(card['plain'])}]{{1,{card['longest']}}}" if card["plain"] else "(?!)"
         self._is_plain = re.compile(plain).fullmatch
+
+    def _marks_of(self, word: str) -> set[str]:
+        """Find the kinds of character in a word, with its main script, and what it mixes."""
+        counts = Counter(filter(None, map(self._kind, word)))
+        marks, scripts = {*counts}, sorted(mark for mark in counts if mark.endswith(" letters"))
+        if len(scripts) > 1:
+            marks = marks - {*scripts} | {max(scripts, key=counts.__getitem__), "several scripts"}
+        if _case_of(word) == "mixed" and not self.card["caseless"]:
+            marks.add("a capital inside")
+        return marks
+
+    def _kind_of(self, character: str) -> str:
+        kinds = self.card["kinds"].items()
+        return next((kind for kind, edges in kinds if bisect(edges, ord(character)) % 2), "")
+
+    def _in_case(self, word: str, case: str) -> str:
+        def upper(text: str) -> str:
+            return (text.replace("i", "İ") if self.card["dotless"] else text).upper()
+
+        if case == "upper":
+            return upper(word)
+        word = (word.replace("I", "ı").replace("İ", "i") if self.card["dotless"] else word).lower()
+        if case == "lower":
+            return word
+        first = next((i for i, letter in enumerate(word) if letter.islower()), len(word))
+        return word[:first] + upper(word[first : first + 1]) + word[first + 1 :]
+
+    def _spelled(self, form: str, word: str) -> str:
+        """Spell a form as training did, unless its word is in the other Unicode form."""
+        if form.isascii():
+            return form
+        card = self.card
+        decomposed, usual = card["spelling"]
+        if card["writes_phones"]:
+            return " ".join(usual.get(phone, phone) for phone in form.split(" "))
+        if card["copies"] and (composed := normalize("NFC", word)) != normalize("NFD", word):
+            usual = usual if decomposed == (word != composed) else {}
+            decomposed = word != composed
+        if not usual:
+            return normalize("NFD", form) if decomposed else form
+        starts = [i for i, c in enumerate(form) if not i or category(c)[0] != "M"]
+        letters = []
+        for letter in (form[a:b] for a, b in zip(starts, [*starts[1:], len(form)])):
+            own = normalize("NFD", letter) if decomposed else letter
+            letters.append(usual.get(letter, own[0] + usual.get(own[1:], own[1:])))
+        return "".join(letters)
+
+    def _symbols(self, words: Iterable[str]) -> Sequence[Sequence[str]]:
+        card, text = self.card, "\n".join(words)
+        text = self._in_case(text, "lower") if card["caseless"] else text
+        if card["reads_phones"]:
+            return [word.split(" ") for word in text.split("\n")]
+        return (normalize("NFD", text) if card["decomposed"] else text).split("\n")
+
+    def search(self, queries: Sequence[tuple[str, list[int]]]) -> list[Answer]:
+        """Run the graph on words and the columns of their tags, in batches of like length."""
+        found, lengths = [_NO_ANSWER] * len(queries), [len(word) for word, _ in queries]
+        order = sorted(range(len(queries)), key=lengths.__getitem__)
+        for start in range(0, len(order), _BATCH):
+            places = order[start : start + _BATCH]
+            forms, (chances,) = self.run([queries[i] for i in places], ["confidence"])
+            for i, form, chance in zip(places, forms, chances.tolist()):
+                if form:
+                    found[i] = form, chance, (), NEW
+        return found
+
+    def run(
+        self, queries: Sequence[tuple[str, list[int]]], outputs: list[str]
+    ) -> tuple[list[str], list[Any]]:
+        """Run the graph on one batch, for its forms and these other `outputs`."""
+        card, words = self.card, self._symbols([word for word, _ in queries])
+        symbols, lengths = [*chain.from_iterable(words)], np.array([*map(len, words)])
+        unseen = [*{*symbols} - self._letters.keys()]  # They count back from the list's end.
+        ids = self._letters | {symbol: -1 - i for i, symbol in enumerate(unseen)}
+        word = np.zeros((len(words), lengths.max()), np.int32)
+        word[np.arange(word.shape[1]) < lengths[:, None]] = [*map(ids.__getitem__, symbols)]
+        tags, width = np.zeros((len(words), card["width"]), np.float32), card["width"]
+        tags.put([row * width + i for row, (_, own) in enumerate(queries) for i in own], 1)
+        forms, *rest = self.session.run(["form", *outputs], {"word": word, "tags": tags})
+        forms = np.column_stack([forms, np.full(len(words), _END)])
+        texts = ["", "\n", *card["symbols"][2:], *unseen[::-1]]
+        text = (" " * card["writes_phones"]).join(np.array(texts, object)[forms[forms != 0]])
+        found = [form.strip() for form in normalize("NFC", text).split("\n")[:-1]]
+        if card["stem"] in text:  # It stands for a second copy of what the form has of its word.
+            found = [x.replace(card["stem"], _shared(w, x)) for (w, _), x in zip(queries, found)]
+        return found, rest
+
+
+class Runner(Network):
+    """Answers words and tags."""
+
+    def __init__(self, session: Any, card: dict[str, Any]) -> None:
+        super().__init__(session, card)
+        self._cell, self._given = lru_cache(1 << 14)(_Tags(card).read), _digests(card["given"])
 
     def answers(self, pairs: Sequence[tuple[str, str]], guess: bool = False) -> list[Answer]:
         """Answer each pair of a word and its tags, on several cores if they are many."""
@@ -282,18 +387,8 @@ class Runner:
         card = self.card
         if card["marks"] is None:
             return []
-        counts = Counter(filter(None, map(self._kind, word)))
-        marks, scripts = {*counts}, sorted(mark for mark in counts if mark.endswith(" letters"))
-        if len(scripts) > 1:
-            marks = marks - {*scripts} | {max(scripts, key=counts.__getitem__), "several scripts"}
-        if _case_of(word) == "mixed" and not card["caseless"]:
-            marks.add("a capital inside")
-        new = sorted(marks.difference(card["marks"]))
+        new = sorted(self._marks_of(word).difference(card["marks"]))
         return [("RARE_SHAPE" if x in card["rare_marks"] else "UNSEEN_SHAPE", x) for x in new]
-
-    def _kind_of(self, character: str) -> str:
-        kinds = self.card["kinds"].items()
-        return next((kind for kind, edges in kinds if bisect(edges, ord(character)) % 2), "")
 
     def _any(self, doubts: Iterable[Doubt], effect: str) -> bool:
         return any(effect in self.card["doubts"][kind][1] for kind, _ in doubts)
@@ -302,18 +397,6 @@ class Runner:
         for old in apostrophes[0]:
             word = word.replace(old, apostrophes[1])
         return self._in_case(word, case) if case else word
-
-    def _in_case(self, word: str, case: str) -> str:
-        def upper(text: str) -> str:
-            return (text.replace("i", "İ") if self.card["dotless"] else text).upper()
-
-        if case == "upper":
-            return upper(word)
-        word = (word.replace("I", "ı").replace("İ", "i") if self.card["dotless"] else word).lower()
-        if case == "lower":
-            return word
-        first = next((i for i, letter in enumerate(word) if letter.islower()), len(word))
-        return word[:first] + upper(word[first : first + 1]) + word[first + 1 :]
 
     def _answer(self, plan: _Plan, found: Iterator[Answer]) -> Answer:
         """Make one answer of what the network has `found` for a plan's parts."""
@@ -345,59 +428,12 @@ class Runner:
         joints = re.findall(f"[{re.escape(self.card['joints'])}]+", word.strip(self.card["joints"]))
         return "".join(chain(*zip(forms, [*joints, ""])))
 
-    def _symbols(self, words: Iterable[str]) -> Sequence[Sequence[str]]:
-        card, text = self.card, "\n".join(words)
-        text = self._in_case(text, "lower") if card["caseless"] else text
-        if card["reads_phones"]:
-            return [word.split(" ") for word in text.split("\n")]
-        return (normalize("NFD", text) if card["decomposed"] else text).split("\n")
-
-    def search(self, queries: Sequence[tuple[str, list[int]]]) -> list[Answer]:
-        """Run the graph on words and the columns of their tags, in batches of like length."""
-        found, lengths = [_NO_ANSWER] * len(queries), [len(word) for word, _ in queries]
-        order = sorted(range(len(queries)), key=lengths.__getitem__)
-        for start in range(0, len(order), _BATCH):
-            places = order[start : start + _BATCH]
-            forms, (chances,) = self.run([queries[i] for i in places], ["confidence"])
-            for i, form, chance in zip(places, forms, chances.tolist()):
-                if form:
-                    found[i] = form, chance, (), NEW
-        return found
-
-    def run(
-        self, queries: Sequence[tuple[str, list[int]]], outputs: list[str]
-    ) -> tuple[list[str], list[Any]]:
-        """Run the graph on one batch, for its forms and these other `outputs`."""
-        card, words = self.card, self._symbols([word for word, _ in queries])
-        symbols, lengths = [*chain.from_iterable(words)], np.array([*map(len, words)])
-        unseen = [*{*symbols} - self._letters.keys()]  # They count back from the list's end.
-        ids = self._letters | {symbol: -1 - i for i, symbol in enumerate(unseen)}
-        word = np.zeros((len(words), lengths.max()), np.int32)
-        word[np.arange(word.shape[1]) < lengths[:, None]] = [*map(ids.__getitem__, symbols)]
-        tags, width = np.zeros((len(words), card["width"]), np.float32), card["width"]
-        tags.put([row * width + i for row, (_, own) in enumerate(queries) for i in own], 1)
-        forms, *rest = self.session.run(["form", *outputs], {"word": word, "tags": tags})
-        forms = np.column_stack([forms, np.full(len(words), _END)])
-        texts = ["", "\n", *card["symbols"][2:], *unseen[::-1]]
-        text = (" " * card["writes_phones"]).join(np.array(texts, object)[forms[forms != 0]])
-        found = [form.strip() for form in normalize("NFC", text).split("\n")[:-1]]
-        if card["stem"] in text:  # It stands for a second copy of what the form has of its word.
-            found = [x.replace(card["stem"], _shared(w, x)) for (w, _), x in zip(queries, found)]
-        return found, rest
-
 
 class Inflector(Runner):
     """An exported model. Threads may share one."""
 
     def __init__(self, model: str | Path | bytes = MODEL) -> None:
-        content = model if isinstance(model, bytes) else Path(model).read_bytes()
-        if content[-8:] != checksum(content[:-8]):
-            raise ValueError("the model is damaged, or needs the inflector.py that came with it")
-        session = open_session(content)
-        card = json.loads(session.get_modelmeta().custom_metadata_map["inflector"])
-        if card["format"] != FORMAT:
-            raise ValueError("this model needs the inflector.py that came with it")
-        super().__init__(session, card)
+        super().__init__(*_opened(model))
 
     def inflect(self, lemma: str, tags: str = "", *, guess: bool = False) -> str:
         """Predict the likeliest form. If there is none, a ValueError says why."""
@@ -416,28 +452,106 @@ class Inflector(Runner):
                 found.doubts = tuple(map(self._sentence, doubts))
         return predictions
 
+    def filter(self, lines: list[str]) -> tuple[str, dict[int, str]]:
+        """Answer each line with a form and its confidence. The doubts come by their places."""
+        pairs = [line.partition("\t")[::2] for line in lines]
+        found, spelled = self._answers(pairs, False), self._spelled
+        text = "".join([f"{spelled(x[0], pair[0])}\t{x[1]:.3f}\n" for x, pair in zip(found, pairs)])
+        return text, {i: "; ".join(map(self._sentence, x[2])) for i, x in enumerate(found) if x[2]}
+
     def _sentence(self, doubt: Doubt) -> str:
         return str(self.card["doubts"][doubt[0]][0]).replace("{0}", doubt[1])
 
-    def _spelled(self, form: str, word: str) -> str:
-        """Spell a form as training did, unless its word is in the other Unicode form."""
-        if form.isascii():
+
+class AnalysisRunner(Network):
+    """Finds the lemmas and tags of words."""
+
+    def __init__(self, session: Any, card: dict[str, Any]) -> None:
+        super().__init__(session, card)
+        self._set_aside = dict.fromkeys(map(ord, card["set_aside"]))
+
+    def analyze(self, words: Iterable[str]) -> list[Analysis]:
+        """Find each word's likeliest analysis."""
+        words = list(words)
+        adapted = {word: self._adapted(_clean(word)) for word in dict.fromkeys(words)}
+        forms = dict.fromkeys(adapted.values())
+        asked = [x for x in forms if x not in self.card["forms"] and self._is_readable(x)]
+        found = dict(zip(asked, self.search([(form, []) for form in asked])))
+        own = {
+            x: self._analysis(form, *found.get(form, _NO_ANSWER)[:2]) for x, form in adapted.items()
+        }
+        return [own[word] for word in words]
+
+    def _adapted(self, form: str) -> str:
+        """Spell a word as training had it, or else in a letter case that training has."""
+        if not form.isascii():
+            form = normalize("NFC", normalize("NFD", form).translate(self._set_aside))
+        if (own := _case_of(form)) not in ("title", "upper"):
             return form
-        card = self.card
-        decomposed, usual = card["spelling"]
-        if card["writes_phones"]:
-            return " ".join(usual.get(phone, phone) for phone in form.split(" "))
-        if card["copies"] and (composed := normalize("NFC", word)) != normalize("NFD", word):
-            usual = usual if decomposed == (word != composed) else {}
-            decomposed = word != composed
-        if not usual:
-            return normalize("NFD", form) if decomposed else form
-        starts = [i for i, c in enumerate(form) if not i or category(c)[0] != "M"]
-        letters = []
-        for letter in (form[a:b] for a, b in zip(starts, [*starts[1:], len(form)])):
-            own = normalize("NFD", letter) if decomposed else letter
-            letters.append(usual.get(letter, own[0] + usual.get(own[1:], own[1:])))
-        return "".join(letters)
+        forms = {self._in_case(form, case): case for case in (own, "title", "lower")}
+        attested = (x for x in forms if word_digest(x) in self._words)
+        return next(chain(attested, (x for x in forms if forms[x] in self.card["cases"])), form)
+
+    def _is_readable(self, form: str) -> bool:
+        """Whether a form is a word, with any kind of character that training's had."""
+        if self._is_plain(form):
+            return True
+        is_sign = all(category(c)[0] in "PS" for c in form)
+        is_unfit = len(form) > self.card["longest"] or is_sign or "\n" in form
+        return not is_unfit and not self._marks_of(form).isdisjoint(self.card["marks"])
+
+    def _analysis(self, form: str, text: str, chance: float) -> Analysis:
+        """Make an analysis of what the network has written, which has a sign around each tag."""
+        card, parts = self.card, text.split(self.card["tag"])
+        lemma, tags = "".join(parts[::2]).strip(), ";".join(parts[1::2])
+        if form in card["forms"]:
+            lemma, tags, chance = card["forms"][form]
+        elif not lemma:
+            if not form or any(map(str.isalpha, form)):
+                return Analysis()
+            kinds = {category(c)[0] for c in form}
+            name = "NUM" if "N" in kinds else "PUNCT" if category(form[0])[0] == "P" else "SYM"
+            return Analysis(form, name * card["is_of_treebank"], 1.0)
+        elif word_digest(form) in self._words:
+            chance = 1 - card["unattested"] * (1 - chance)
+        elif len(form) < card["shortest"] or not self._has_usual_marks(form):
+            chance *= card["unmeasured"]
+        return Analysis(self._spelled(lemma, ""), card["spelled"].get(tags, tags), chance)
+
+    def _has_usual_marks(self, form: str) -> bool:
+        is_plain = self._is_plain(form) and _case_of(form) != "mixed"
+        return bool(is_plain) or self._marks_of(form) <= {*self.card["marks"]}
+
+
+class Analyzer(AnalysisRunner):
+    """An exported analyzer. Threads may share one."""
+
+    def __init__(self, model: str | Path | bytes = ANALYZER) -> None:
+        super().__init__(*_opened(model, analyzes=True))
+
+    def filter(self, lines: list[str]) -> tuple[str, dict[int, str]]:
+        """Answer each word with a lemma, tags and a confidence, as `Inflector.filter` does."""
+        found = self.analyze(lines)
+        text = "".join([f"{lemma}\t{tags}\t{chance:.3f}\n" for lemma, tags, chance in found])
+        return text, {i: "no analysis fits the word" for i, x in enumerate(found) if not x.lemma}
+
+
+def _opened(model: str | Path | bytes, analyzes: bool = False) -> tuple[Any, dict[str, Any]]:
+    """Load a file's graph and its card."""
+    content = model if isinstance(model, bytes) else Path(model).read_bytes()
+    if content[-8:] != checksum(content[:-8]):
+        raise ValueError("the model is damaged, or needs the inflector.py that came with it")
+    session = open_session(content)
+    card = json.loads(session.get_modelmeta().custom_metadata_map["inflector"])
+    if card["format"] != FORMAT:
+        raise ValueError("this model needs the inflector.py that came with it")
+    if ("tag" in card) != analyzes:
+        raise ValueError("an Inflector takes model.onnx, and an Analyzer analyzer.onnx")
+    return session, card
+
+
+def _digests(text: str) -> set[int]:
+    return {*np.frombuffer(b64decode(text), "<u4").tolist()}
 
 
 def open_session(content: bytes) -> Any:
@@ -567,18 +681,20 @@ def _chunks(longest: int) -> Iterator[tuple[int, list[str]]]:
 
 
 def main() -> None:
-    """Print a form and its confidence for each line, and any doubts on standard error."""
-    model, pending = Inflector(), deque[Future[None]]()
+    """Print an answer for each line, and any doubts on standard error."""
+    if sys.argv[1:] not in ([], ["--analyze"]):
+        raise ValueError("the only option is --analyze, and words come from standard input")
+    if sys.argv[1:] and not ANALYZER.exists():
+        raise ValueError("this export has no analyzer: train its model with --analyzer")
+    model, pending = Analyzer() if sys.argv[1:] else Inflector(), deque[Future[None]]()
 
     def answer(first: int, lines: list[str], before: Future[None] | None) -> None:
-        pairs = [line.partition("\t")[::2] for line in lines]
-        found, spelled = model._answers(pairs, False), model._spelled
-        text = "".join([f"{spelled(x[0], pair[0])}\t{x[1]:.3f}\n" for x, pair in zip(found, pairs)])
+        text, doubts = model.filter(lines)
         if before:
             before.result()
-        for i in (i for i, each in enumerate(found) if each[2] and _clean(lines[i])):
-            sentences = "; ".join(map(model._sentence, found[i][2]))
-            print(f"line {first + i}: {sentences}", file=sys.stderr)
+        for i, doubt in doubts.items():
+            if _clean(lines[i]):
+                print(f"line {first + i}: {doubt}", file=sys.stderr)
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
 

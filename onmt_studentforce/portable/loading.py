@@ -9,14 +9,15 @@ from onmt_studentforce.data.rows import RemarkKind, Row
 from onmt_studentforce.model.confidence import RowKind
 from onmt_studentforce.model.doubts import Doubt, DoubtKind
 from onmt_studentforce.model.pipeline import NO_CONTEXT, Context, Pipeline, check_n_best
-from onmt_studentforce.model.predictions import Prediction, Result
+from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import metadata_from
 from onmt_studentforce.model.storage.metadata import Metadata
 from onmt_studentforce.portable import inflector as standalone
 from onmt_studentforce.portable.card import card_of, packed
 from onmt_studentforce.support.errors import InputError
 
-MODEL, PROGRAMS = "model.onnx", ("inflector.py", "inflector.js", "inflector.d.ts")
+MODEL, ANALYZER = standalone.MODEL.name, standalone.ANALYZER.name
+PROGRAMS = ("inflector.py", "inflector.js", "inflector.d.ts")
 _KINDS = {standalone.NEW: RowKind.NEW, standalone.KNOWN: RowKind.KNOWN, standalone.GIVEN: None}
 
 
@@ -49,19 +50,10 @@ class Exported(Pipeline):
                 form, chance, found = "", 0.0, ((DoubtKind.BAD_ROW.name, fault.subject),)
             elif not row.lemma and row.lacks_lemma:
                 found = ((DoubtKind.NO_LEMMA.name, ""),)
-            doubts, sentences, unseen = tuple[Doubt, ...](), tuple[str, ...](), tuple[str, ...]()
-            if found:
-                doubts = tuple(Doubt(DoubtKind[kind], subject) for kind, subject in found)
-                sentences = tuple(doubt.sentence() for doubt in doubts)
-                unseen = self.inventory.read(row.written_tags).unseen
-            form, reason = (
-                context.spelling.write(form),
-                form and reasons[status == standalone.GIVEN],
-            )
-            own = Prediction(
-                row.lemma, form, row.written_tags, chance, (), unseen, sentences, reason
-            )
-            results.append(Result(row, own, doubts, _KINDS[status]))
+            doubts = tuple([Doubt(DoubtKind[kind], subject) for kind, subject in found])
+            ranked = ((context.spelling.write(form), chance),)
+            reason = form and reasons[status == standalone.GIVEN]
+            results.append(self._result(row, ranked, doubts, reason, _KINDS[status]))
         return results
 
     def _upgraded(self, old: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """From a distilled network to the content of `model.onnx`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -10,9 +10,10 @@ import numpy as np
 import onnx
 
 from onmt_studentforce.data.rows import Row
+from onmt_studentforce.data.tokens import Pair
 from onmt_studentforce.model.confidence import ODDS_UNIT, RowKind, confidences, platt, verdicts
 from onmt_studentforce.model.lexicon import Lexicon, Status, entries_of
-from onmt_studentforce.model.loglinear import Example, fit
+from onmt_studentforce.model.loglinear import Example, Weights, fit
 from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.predictions import Result
 from onmt_studentforce.model.storage.folder import metadata_values
@@ -30,6 +31,7 @@ BATCH = 256
 PRECISION = 30.0  # of the prior on the weights that the units have in the confidence
 # Where the model doubts its form and the export has another, that one is right so often.
 SECOND_BEST = 0.3
+AS_IT_IS = platt("any", 1, 0)
 
 
 class Packed(NamedTuple):
@@ -57,22 +59,17 @@ class Distilled:
             dev={},
             changes=None,
             lexicon={},
+            words={},
             digests=None,
         )
-        network = cast(EditTransducer, restore(member, weights))
-        pairs = model.task.pairs(answer.row for answer in answers)
-        growth = max([10, *(len(p.target) - len(p.source) + len(p.tags) for p in pairs)])
-        self._build = partial(build_graph, network, growth)
+        self._build = graph_builder(member, weights, model.task.pairs(x.row for x in answers))
         runner = self._exported(self._build()).runner
-        kept_back, columns = answers[: round(KEPT_BACK * len(answers))], runner.card["columns"]
-        evidence, right = [np.zeros((0, network.settings.hidden + 1))], []
-        for chunk in chunks([a for a in kept_back if a.confidence >= 0], BATCH):
-            queries = [(x.lemma, [columns[t] for t in x.tags if t in columns]) for x, _ in chunk]
-            forms, (own,) = runner.run(queries, ["evidence"])
-            evidence.append(own)
-            for form, (row, chance) in zip(forms, chunk, strict=True):
-                right.append(chance if form == row.form else SECOND_BEST * (1 - chance))
-        self._head = _fit(np.concatenate(evidence), np.array(right))
+        columns = runner.card["columns"]
+
+        def query(row: Row) -> tuple[str, list[int]]:
+            return row.lemma, [columns[tag] for tag in row.tags if tag in columns]
+
+        self._head = fit_head(runner, answers, query, lambda row: row.form)
 
     def _exported(self, graph: onnx.ModelProto) -> Exported:
         return Exported(self._metadata, standalone.open_session(graph.SerializeToString()))
@@ -85,15 +82,9 @@ class Distilled:
 
         def scaling(kind: RowKind, before: dict[str, float]) -> dict[str, float]:
             own = ((x.prediction, y) for x, y in judged if x.kind is kind and not x.doubts)
-            examples = verdicts(
-                (confidences([x.confidence], {"any": 1}, before)[0], {"any": 1}, is_right)
-                for x, is_right in own
-            )
-            return dict(fit(examples, platt("any", 1, 0), precision=3))
+            return fit_scaling([(x.confidence, is_right) for x, is_right in own], before)
 
-        offset, slope = (of_new := scaling(RowKind.NEW, platt("any", 1, 0))).values()
-        self._head = slope / ODDS_UNIT * self._head
-        self._head[-1] += offset
+        self._head = scaled(self._head, of_new := scaling(RowKind.NEW, AS_IT_IS))
         offset, slope = scaling(RowKind.KNOWN, of_new).values()
         self._confidence |= platt("from lemma, known word", slope / ODDS_UNIT - 1, offset)
 
@@ -118,11 +109,29 @@ class Distilled:
                 stored.append(row._replace(form=best[0]))
         notes = {"inflector": card | {"given": packed(given)}}
         return Packed(
-            _sealed(graph, notes | {"studentforce": metadata_values(self._metadata)}), stored
+            sealed(graph, notes | {"studentforce": metadata_values(self._metadata)}), stored
         )
 
 
-def _sealed(graph: onnx.ModelProto, notes: dict[str, Any]) -> bytes:
+def graph_builder(member: Member, weights: bytes, pairs: Sequence[Pair]) -> Callable[..., Any]:
+    """Give the function from a confidence's weights to the graph of a network."""
+    growth = max([10, *(len(p.target) - len(p.source) + len(p.tags) for p in pairs)])
+    return partial(build_graph, cast(EditTransducer, restore(member, weights)), growth)
+
+
+def fit_scaling(judged: Sequence[tuple[float, bool]], before: Weights) -> dict[str, float]:
+    """Fit Platt's scaling of confidences, which have been scaled once `before`."""
+    examples = verdicts((confidences([x], {"any": 1}, before)[0], {"any": 1}, y) for x, y in judged)
+    return fit(examples, AS_IT_IS, precision=3)
+
+
+def scaled(head: np.ndarray, scaling: Weights) -> np.ndarray:
+    """Put Platt's scaling into the weights of a graph's confidence."""
+    offset, slope = scaling.values()
+    return slope / ODDS_UNIT * head + offset * np.eye(len(head))[-1]
+
+
+def sealed(graph: onnx.ModelProto, notes: dict[str, Any]) -> bytes:
     """Serialize a graph with its metadata. The last entry, and the file's end, is its checksum."""
     texts = {k: json.dumps(v, ensure_ascii=False, separators=(",", ":")) for k, v in notes.items()}
     onnx.helper.set_model_props(graph, texts)
@@ -131,7 +140,28 @@ def _sealed(graph: onnx.ModelProto, notes: dict[str, Any]) -> bytes:
     return content + standalone.checksum(content)
 
 
-def _fit(evidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+def fit_head(
+    runner: standalone.Network,
+    answers: Sequence[Answer],
+    query: Callable[[Row], tuple[str, list[int]]],
+    written: Callable[[Row], str],
+) -> np.ndarray:
+    """Fit a graph's confidence to the model's, on the answers that were kept back from it.
+
+    `query` gives what the graph reads for a row, and `written` what it should write.
+    """
+    kept_back, evidence, right = answers[: round(KEPT_BACK * len(answers))], [], []
+    for chunk in chunks([x for x in kept_back if x.confidence >= 0], BATCH):
+        texts, (own,) = runner.run([query(row) for row, _ in chunk], ["evidence"])
+        evidence.append(own)
+        for text, (row, chance) in zip(texts, chunk, strict=True):
+            right.append(chance if text == written(row) else SECOND_BEST * (1 - chance))
+    if not evidence:  # Only the number of its columns is needed.
+        evidence.append(runner.run([query(answers[0].row)], ["evidence"])[1][0][:0])
+    return _regress(np.concatenate(evidence), np.array(right))
+
+
+def _regress(evidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Regress the chance of being right on the path's odds, the summed units and a bias."""
     scales = np.array([1, *[PRECISION**-0.5] * (evidence.shape[1] - 1), 1])
     x = np.pad(evidence, ((0, 0), (0, 1)), constant_values=1) * scales

@@ -77,18 +77,21 @@ def judge(
     """
     accepted: dict[object, dict[str, None]] = defaultdict(dict)
     for i, row in enumerate(gold):
-        accepted[i if tokens else row.key if row.lemma else row.line].update(
+        accepted[i if tokens else row.key if row.name else row.line].update(
             dict.fromkeys(row.forms)
         )
     worst: dict[object, tuple[int, Judged]] = {}
     for i, row in enumerate(predicted):
-        key, output = i if tokens else row.key if row.lemma else row.line, symbols(row.form, spaced)
+        key, output = i if tokens else row.key if row.name else row.line, symbols(row.form, spaced)
         closest, distance = row.form, 0
         if closest not in (forms := accepted[key]):
             distances = {x: Levenshtein.distance(symbols(x, spaced), output) for x in forms}
             closest, distance = min(distances.items(), key=lambda pair: pair[1])
         if key not in worst or distance > worst[key][0]:
-            worst[key] = distance, Judged(row.lemma, row.tags, closest, row.form)
+            worst[key] = (
+                distance,
+                Judged(row.lemma or row.written_lemma, row.tags, closest, row.form),
+            )
     words = [word for _, word in worst.values()]
     pairs = [(symbols(word.gold, spaced), symbols(word.predicted, spaced)) for word in words]
     counts = [row.occurrences for row in gold] if tokens else [1] * len(words)

@@ -157,6 +157,16 @@ def _remove_stale_drafts(path: Path) -> None:
                 draft.unlink()
 
 
+def refuse_folder(folder: Path, may_replace: bool, ours: str = "") -> None:
+    """Refuse a file in place of a folder, and any files in it but `ours`, unless they may go."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a folder is needed")
+    if not may_replace and folder.exists() and any(x.name != ours for x in folder.iterdir()):
+        raise InputError(
+            f"{folder} is not empty: use {option('overwrite', True)}, or another folder"
+        )
+
+
 def write_text(path: AnyPath, text: str, readers: Readers = ANYONE) -> None:
     """Write UTF-8, whole or not at all."""
     with replacing(path, readers=readers) as file:

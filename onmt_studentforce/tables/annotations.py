@@ -66,7 +66,7 @@ class Annotations:
 
     def apply(self, slot: Slot) -> Slot:
         """The slot with only a form in its cell, and with remarks on all else."""
-        if slot.form.isalpha() and not self._odd:
+        if not slot.form or slot.form.isalpha() and not self._odd:
             return slot
         text = cell = clean(slot.form)
         if not (cell in self._odd or _ANY_ANNOTATION.search(cell)) or is_mark(cell):
@@ -117,7 +117,7 @@ class Annotations:
             elif self.keeps_stems:
                 # Where many forms stray from their lemmas, it takes a word's other forms to tell.
                 sure = [s for s in own if is_regular or sizes[s.lemma, s.entry] > 2]
-                self._lone |= {(clean(slot.lemma), text) for slot in sure}
+                self._lone |= {(clean(slot.lemma), text) for slot in sure if slot.lemma}
 
 
 def _without_form(slot: Slot, remark: Remark) -> Slot:
@@ -159,8 +159,8 @@ def _lone_slots(slots: Iterable[Slot]) -> dict[str, list[Slot]]:
         for slot in own:
             if lemma and resembles(slot.form, lemma):
                 continue
-            others = (other.form for other in own if other.form != slot.form)
-            if not any(resembles(slot.form, other) for other in others) and (lemma or own[1:]):
+            others = [other.form for other in own if other.form != slot.form]
+            if not any(resembles(slot.form, other) for other in others) and (lemma or others):
                 lone[clean(slot.form)].append(slot)
     return lone
 

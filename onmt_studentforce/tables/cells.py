@@ -27,7 +27,7 @@ class Record(NamedTuple):
         if self.text and is_clean("\t".join(self.cells)):
             return self
         cells = [Merged(clean(c)) if isinstance(c, Merged) else clean(c) for c in self.cells]
-        return Record(self.line, cells)
+        return Record(self.line, cells, listed=self.listed)
 
 
 Change = tuple[Record, list[str]]  # A record and its new cells, of which ours are `Written`.

@@ -12,7 +12,7 @@ from onmt_studentforce.tables.cells import Converted, Foreign, clean, is_clean, 
 from onmt_studentforce.tables.signs import NO_FORM, abridging_sign, is_sign, split_forms
 
 _ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!)")
-_PLAIN = re.compile(r"\w[\w '’-]*\t\w[\w '’-]*\t[^#(\t]*")  # a lemma, one form and tags
+_PLAIN = re.compile(r"\w[\w '’-]*\t(\w[\w '’-]*)?\t[^#(\t]*")  # a lemma, any one form, and tags
 _CONTROL = re.compile("[\0-\x1b\x7f]")
 
 
@@ -46,7 +46,8 @@ def parse_row(slot: Slot, line: int, notation: Notation, strict: bool = False) -
         BadRow: The slot holds no usable row.
     """
     text = f"{slot.lemma}\t{slot.form}\t{slot.tags}"
-    if len(text) < 2 * MAX_TAGS and _PLAIN.fullmatch(text) and is_clean(text):
+    filled = text if slot.form else text.replace("\t", "", 1).removesuffix("\t")
+    if len(text) < 2 * MAX_TAGS and _PLAIN.fullmatch(text) and is_clean(filled):
         lemma, form, tags = slot[:3]
         if type(lemma) is type(form) is type(tags) is str:  # Most rows have nothing to check.
             own = (), False, slot.label or lemma, form, slot.column, slot.entry, False

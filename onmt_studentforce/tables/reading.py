@@ -31,6 +31,7 @@ class Role(StrEnum):
     RUNNER_UP = "runner-up"
 
 
+MOST_NAMELESS = 1 / 3  # of a sheet's words. A column that more of them lack is one cell of many.
 OURS = Role.CONFIDENCE, Role.RUNNER_UP  # The roles of the columns that we add, which come by turns.
 _SHOWN = {
     Role.ANALYSIS: "lemma+tags",
@@ -90,14 +91,14 @@ def parse_roles(columns: str | Sequence[str]) -> list[Role]:
     if (
         is_early
         or len(roles) < len(names)
-        or lemmas != 1
+        or (lemmas != 1 and (lemmas or roles.count(Role.CELL) < 2))
         or forms > 1
         or roles.count(Role.COUNT) > 1
     ):
         raise InputError(
-            f"{option('columns', ','.join(names))}: name one lemma column, one form column or "
-            "several of the role cell, any variant after its form, any tags or feature columns "
-            "and at most one count, with - for the others"
+            f"{option('columns', ','.join(names))}: name one lemma column and one form column, "
+            "or several of the role cell with or without a lemma; any variant after its form, any "
+            "tags or feature columns and at most one count, with - for the others"
         )
     return roles
 
@@ -139,6 +140,16 @@ class Reading:
         """The role of each column."""
         return [column.role for column in self.columns]
 
+    @property
+    def has_lemmas(self) -> bool:
+        """Whether its words have lemmas. Those of a wide sheet may be known only by their forms."""
+        return bool(self.find(Role.LEMMA, Role.ANALYSIS)) or not self.find(Role.CELL)
+
+    @property
+    def is_of_treebank(self) -> bool:
+        """Whether it has the columns of CoNLL-U."""
+        return any(column.name == "UPOS" for column in self.columns)
+
     def find(self, *roles: Role) -> list[int]:
         """The columns that have one of these roles."""
         return [i for i, column in enumerate(self.columns) if column.role in roles]
@@ -167,6 +178,8 @@ class Reading:
         if task:
             name += f", for {task}"
         lines, rest = [f"Read {name}: column {'; '.join(parts)}."], list(self.notes)
+        if not self.has_lemmas:
+            rest.insert(0, "No column is the lemma: each word is known by its forms.")
         if skipped := [f"{list_lines(at)} ({reason})" for reason, at in self.skipped.items()]:
             rest.insert(0, f"Skipped {', '.join(skipped)}.")
         return [*lines, " ".join(rest)] if rest else lines

@@ -40,7 +40,14 @@ from onmt_studentforce.tables.layout.arrangements import rearranged
 from onmt_studentforce.tables.layout.candidates import TITLE_ROWS
 from onmt_studentforce.tables.layout.comments import blank_or_comment
 from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
-from onmt_studentforce.tables.reading import Purpose, Reading, ReadOptions, Role
+from onmt_studentforce.tables.reading import (
+    MOST_NAMELESS,
+    Purpose,
+    Reading,
+    ReadOptions,
+    Role,
+    nameable,
+)
 from onmt_studentforce.tables.signs import (
     HYPHENS,
     SEPARATORS,
@@ -110,7 +117,8 @@ class Table:
 
     def filled(self) -> list[Row]:
         """The rows that can be learned or scored. It is an error if there are none."""
-        rows = [row for row in self.rows if row.form and not row.lacks_lemma]
+        rows = [row for row in self.rows if row.form]
+        rows = [row for row in rows if not row.lacks_lemma] if self.reading.has_lemmas else rows
         if not rows:
             causes = [f" ({list_lines(at)}: {remark})" for remark, at in self.remarks.items()]
             if any(row.guessed and row.is_gap for row in self.rows):
@@ -320,7 +328,8 @@ class TableStream:
         untagged = not self._format.reading.find(Role.TAGS, Role.FEATURE, Role.CELL)
         spaced = looks_spaced([slot.form for slot in slots], untagged)
         spaced_lemmas = looks_spaced([slot.lemma for slot in slots], untagged)
-        return Notation(spaced, letters, certain, spaced_lemmas)
+        reads_phones = spaced_lemmas if self._format.reading.has_lemmas else spaced
+        return Notation(spaced, letters, certain, reads_phones)
 
     def _recordable_rows(self) -> Iterator[Row]:
         """The rows as they stand, and the lemmas' cells as `Recorded.of` has a guessed lemma."""
@@ -449,9 +458,16 @@ class TableStream:
         if self._options.purpose is Purpose.FILL:
             if self.grid.from_python:  # Each prediction has its own doubts.
                 return
-        elif 3 * nameless > size:
+        elif nameless > MOST_NAMELESS * size and self.reading.has_lemmas:
             line = next(iter(remarks[Remark(RemarkKind.NO_LEMMA)]))
-            raise InputError(f"{self.name}, line {line}: the lemma is missing, as in many rows")
+            roles = (Role.CELL if x is Role.LEMMA else x for x in nameable(self.reading.roles))
+            advice = (
+                f". If it is one cell among the others, pass {option('columns', ','.join(roles))}"
+            )
+            advice *= bool(self.reading.find(Role.CELL))
+            raise InputError(
+                f"{self.name}, line {line}: the lemma is missing, as in many rows{advice}"
+            )
         if len(faults) > self._format.tolerance * size:
             line, fault = faults[0]
             kind = NeedsOption if isinstance(fault, NeedsOption) else InputError

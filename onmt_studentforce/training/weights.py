@@ -42,7 +42,7 @@ def inherit(network: Network, weights: Mapping[str, Tensor], vocabulary: Vocabul
             for i, j in shared:
                 if i < len(new) and j < len(old):
                     loaded[name][i] = old[j]
-    network.load_state_dict(loaded)
+    network.load_state_dict({name: loaded[name] for name in network.state_dict()})
 
 
 def with_idle_counter(weights: Mapping[str, Tensor], model: nn.Module) -> dict[str, Tensor]:

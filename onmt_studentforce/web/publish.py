@@ -12,7 +12,7 @@ from onmt_studentforce.commands.publishing.vocabulary import Vocabulary
 from onmt_studentforce.config.defaults import MIN_CONFIDENCE
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.events import Event, Listener
-from onmt_studentforce.support.files import AnyPath, replacing
+from onmt_studentforce.support.files import AnyPath, refuse_folder, replacing
 from onmt_studentforce.support.interface import option, split_keywords
 from onmt_studentforce.support.printing import listener_for
 from onmt_studentforce.support.process import collection_paused
@@ -88,10 +88,7 @@ def publish(
     if not 0 <= min_confidence <= 1:
         named = option("min_confidence", min_confidence)
         raise InputError(f"{named}: give a confidence from 0 to 1, such as 0.9")
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{output} is a file, and no folder")
-    if not overwrite and folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{output} is not empty: use {option('overwrite', True)}, or another name")
+    refuse_folder(folder, overwrite)
     stream = TableStream(open_grid(table, reading), reading)
     source = stream.read()
     listen(source.report())

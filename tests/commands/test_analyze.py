@@ -1,10 +1,11 @@
 """`analyze`, and the scores of analyses, of running text and of segmentation."""
 
 import json
+import subprocess
 from dataclasses import astuple
 
 import pytest
-from toy import CASES, csv_rows, shorten, toy_rows, write_table
+from toy import BIN, CASES, csv_rows, shorten, toy_rows, write_table
 
 from onmt_studentforce import InputError, analyze, evaluate, load, train
 from onmt_studentforce.tables.table import read_table
@@ -39,8 +40,8 @@ def test_words_get_their_analyses_and_a_score(analyzer, cli, tmp_path):
     words = write_table(tmp_path / "words", [[form] for _, form, _ in NEW] + [["книга"], ["sip"]])
     status, output, log = cli("analyze", analyzer, words, "--n-best", 2)
     header, *rows = (line.split("\t") for line in output.splitlines())
-    assert (status, header) == (0, ["form", "lemma", "tags", "confidence"])
-    assert "line 41: no analysis fits" in log and ["книга", "", "", ""] in rows
+    assert (status, header) == (0, ["form", "lemma", "tags", "confidence", "lemma confidence"])
+    assert "line 41: no analysis fits" in log and ["книга", "", "", "", ""] in rows
     assert sorted(row[1:3] for row in rows[-2:]) == [
         ["kamo", "VERB;Tense=Past"],
         ["sipa", "NOUN;Number=Plur"],
@@ -56,6 +57,26 @@ def test_a_dictionary_wins_where_it_fits(analyzer):
     for lemma in "kimota", "mukimo":
         assert model.analyze("mukimota", lemmas={lemma, "pans"})[0].lemma == lemma
     assert model.analyze("kimolili", lemmas={"kima"})[0].lemma == "kimo"
+
+
+def test_a_lemma_is_sure_where_only_its_tags_are_open(tmp_path, monkeypatch):
+    shorten(monkeypatch, 150)
+    rows = [(w, w + "ta", "V;PST" if i % 2 else "V;PTCP") for i, (w, *_) in enumerate(ROWS[:120])]
+    model = train(rows, tmp_path, analyzer=True, effort="quick")
+    (first, second, *_), (other, *_) = model.analyze(["kimota", "pasunta"])
+    assert (first.lemma, second.lemma, other.lemma) == ("kimo", "kimo", "pasun")
+    assert first.confidence + 0.15 < first.lemma_confidence == second.lemma_confidence <= 1
+
+
+def test_a_pipe_is_answered_as_it_arrives(analyzer):
+    command = [BIN / "studentforce", "analyze", analyzer, "--n-best", "1"]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, stderr=-1, bufsize=0) as process:
+        for word, start in ("kimota", b"form"), ("form", b"kimota\tkimo"), ("книга", b"form\t"):
+            process.stdin.write(f"{word}\n".encode())
+            assert process.stdout.readline().startswith(start)
+        output, log = process.communicate(b"a\tb\n")
+    assert output.startswith("книга".encode()) and process.returncode
+    assert b"line 4: this has several cells" in log
 
 
 def test_only_the_blanks_of_a_treebank_change(analyzer, cli, tmp_path):

@@ -89,6 +89,14 @@ def test_a_model_of_format_6_still_loads(name):
     ]
 
 
+@pytest.mark.parametrize("name", ["no-lemma", "words"])
+def test_a_model_of_format_7_still_loads(name):
+    """Nor these."""
+    rows, expected = stored("format-7")[name]
+    found = load(FIXTURES / "format-7" / name).predict(rows)
+    assert [[x.form, pytest.approx(x.confidence, abs=1e-3)] for x in found] == expected
+
+
 @pytest.mark.parametrize("folder", ["format-5-analyzer", "format-6"])
 def test_a_stored_analyzer_still_loads(folder):
     """Nor these."""

@@ -13,7 +13,7 @@ from random import Random
 from unicodedata import normalize
 
 import pytest
-from exporting import NODE_MODULES, needs_npm, quick_export
+from exporting import NODE_MODULES, awkward_word, needs_npm, quick_export
 from programs import chromium
 from toy import CASES, ROOT, toy_rows
 
@@ -44,13 +44,6 @@ TABLES = {
     "script": [(word, word.translate(SCRIPT)) for word in WORDS],
     "phones": [("lemma", "form"), *((" ".join(w).replace("t", "tʃ"), w) for w in WORDS)],
 }
-STRAYS = [
-    *"'’`-– \xa0.7éñßİıIΣжЖ한字ǅ€😀\u0301\u200b\u200d\ufeff\x07\t\\\U000f0001",
-    "  ",
-    " x ",
-    "$&",
-]
-ODD_WORDS = ["", " ", "-", "7", "a" * 251, "a " * 251, "constructor", "__proto__", "ΟΔΟΣ"]
 ODD_TAGS = [
     "NEW",
     "pts",
@@ -79,20 +72,6 @@ for (const [name, cases] of Object.entries(JSON.parse(readFileSync(0)))) {
 }
 console.log(JSON.stringify(found));
 """
-
-
-def awkward_word(words, random):
-    word = random.choice(words)
-    if random.random() < 0.5:
-        word = word[:3] + random.choice(words)[2:]
-    if random.random() < 0.15:
-        word += random.choice(" -–") + random.choice(words)
-    while random.random() < 0.3:
-        at = random.randint(0, len(word))
-        word = word[:at] + random.choice(STRAYS) + word[at:]
-    change = random.choice([str, str, str, str.upper, str.lower, str.title, str.swapcase])
-    word = random.choice(ODD_WORDS) if random.random() < 0.03 else change(word)
-    return normalize(random.choice(["NFC", "NFD"]), word)
 
 
 def awkward_tags(sets, own, random):

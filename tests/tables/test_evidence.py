@@ -7,7 +7,6 @@ from random import Random
 import pytest
 from toy import CASES, csv_rows, write_table
 
-from onmt_studentforce import InputError
 from onmt_studentforce.data.counts import by_cell
 from onmt_studentforce.data.tasks import choose_task
 from onmt_studentforce.tables.table import ReadOptions, read_table
@@ -58,7 +57,9 @@ def test_random_columns_change_no_published_table(shared, size, wide):
     for seed, path in enumerate(sorted(shared.glob(f"conll2017-paradigms/*-train-{size}"))):
         table = ["lemma", "form", "tags"], [[*r[:2], r.written_tags] for r in read_table(path).rows]
         header, rows = as_sheet(table[1]) if wide else table
-        assert roles(with_random_columns(header, rows, seed)) == [*roles([header, *rows]), *"---"]
+        plain = roles([header, *rows])
+        assert plain[0] == "lemma"
+        assert roles(with_random_columns(header, rows, seed)) == [*plain, *"---"]
 
 
 @pytest.mark.parametrize("language", ["german", "latin", "russian", "finnish", "turkish"])
@@ -96,10 +97,10 @@ def test_the_lemma_is_the_column_that_resembles_the_forms(first):
     assert "herbam" not in {row.form for row in table.filled()}
 
 
-def test_a_sheet_with_few_lemmas_is_refused():
+def test_a_column_that_many_words_lack_is_not_their_lemma():
     rows = [["" if i % 2 else row[0], *row[1:]] for i, row in enumerate(NOUNS[1:])]
-    with pytest.raises(InputError, match="line 3: the lemma is missing, as in many rows"):
-        read_table([NOUNS[0], *rows])
+    found = roles([NOUNS[0], *rows])
+    assert found[0] == "cell" and found.count("lemma") == 1
 
 
 @pytest.mark.parametrize("header", [[], [("word", "spelling out", "frequency")]])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from onmt_studentforce.commands.analyzing.treebank import FORM, LEMMA, UPOS, words_of, written_tags
-from onmt_studentforce.commands.analyzing.word_list import HEADER
+from onmt_studentforce.commands.word_lists import HEADER
 from onmt_studentforce.data.counts import Key
 from onmt_studentforce.data.tags import parse_tags
 from onmt_studentforce.model.inventory import Inventory
@@ -24,7 +24,7 @@ def analysis_scores(
     if is_treebank(predicted):
         return _of_treebanks(gold_grid, predicted) if is_treebank(gold_grid) else None
     records = (record.cleaned() for record in predicted.records() if any(record.cells))
-    if (header := next(records, None)) is None or header.cells != HEADER:
+    if (header := next(records, None)) is None or header.cells not in (HEADER, HEADER[:4]):
         return None
     inventory, found = (
         Inventory.of(gold.rows, gold.reading),

@@ -40,6 +40,7 @@ from onmt_studentforce.tables.reading import Role
 from onmt_studentforce.tables.table import TableStream
 
 CHUNK = 10_000  # records that are predicted at a time
+MOST_HELD = 400_000  # cells. A larger table is parsed again, so that it takes no more memory.
 SHOWN = 3  # forms in a note or a list, unless `n_best` asks for more
 
 
@@ -69,6 +70,8 @@ class Filler:
     ) -> None:
         self._model, self._table, self.options, self._outputs = model, table, options, outputs
         self.has_gaps, self._doubts = False, DoubtLog(table.name)
+        is_small = table.grid.most_records * table.width <= MOST_HELD
+        self._parsed: list[tuple[Record, list[Row]]] | None = [] if is_small else None
         self._context = survey(model, self._noting_gaps(), table.name)._replace(
             never_given=never_given
         )
@@ -92,8 +95,10 @@ class Filler:
         self._last_entry = ""
 
     def _noting_gaps(self) -> Iterator[Row]:
-        for _, rows in self._table:
+        for record, rows in self._table:
             self.has_gaps = self.has_gaps or any(row.is_gap for row in rows)
+            if self._parsed is not None:
+                self._parsed.append((record, rows))
             yield from rows
 
     def write(
@@ -163,7 +168,7 @@ class Filler:
 
     def _changes(self, write_record: Callable[[GuessRecord], None] | None) -> Iterator[Change]:
         size, needs_record = 0, write_record and not self._grid.guessed
-        for chunk in chunks(self._table, CHUNK):
+        for chunk in chunks(self._parsed or self._table, CHUNK):
             wanted = [list(filter(self._is_wanted, rows)) for _, rows in chunk]
             asked = [row for rows in wanted for row in rows]
             found = iter(
@@ -201,7 +206,7 @@ class Filler:
         """Record the guesses of one record, under the lemma that it will have."""
         lemma = next((r.prediction.form for r in results if r.row.is_headword), None)
         for result in (r for r in results if r.prediction.confidence < self.options.accept):
-            row = result.row._replace(written_lemma=lemma) if lemma else result.row
+            row = result.row._replace(lemma=lemma, written_lemma=lemma) if lemma else result.row
             ranked = (
                 self._entries.ranked(result) if self._entries else [(result.prediction.form, 0)]
             )

@@ -32,10 +32,7 @@ class KeptModel:
             old = read_metadata(folder) if (folder / INDEX).exists() else None
             if old and old.changes is not None:
                 lexicon = Lexicon(old.lexicon, stages.paradigms, old.digests)
-                if (
-                    4 * sum(map(lexicon.has_lemma, {row.lemma for row in stages.rows}))
-                    >= lexicon.size
-                ):
+                if 4 * lexicon.words_among(stages.rows) >= lexicon.size:
                     self._old = old, read_weights(folder, old)
         except InputError:
             if not overwrite:

@@ -21,6 +21,7 @@ from onmt_studentforce.tables.table import TableStream
 
 BLOCK, MOST_BLOCKS = 1 << 16, 16  # bytes of one read, and reads that wait to be answered
 _WORD = re.compile(rb"^[^#\s]", re.MULTILINE)
+_CELLS = re.compile(rb"\t|\A\s*.*[,;|]")  # with tabs, or with separators in the first line
 
 
 class Pipe:
@@ -53,6 +54,18 @@ class Pipe:
             if len(self._rest) > 4 * MAX_LINE:  # No character has more bytes.
                 raise InputError(f"standard input has a line of over {MAX_LINE} characters")
         return lines
+
+    def word_lists(self, encoding: str) -> Iterator[tuple[int, Grid]]:
+        """The pieces of a list of words, each after so many lines. Any other text comes whole."""
+        options, parts = ReadOptions(encoding=encoding), [self.take()]
+        is_plain = "\n".encode(encoding) == b"\n" and not _CELLS.search(parts[0])
+        while not is_plain and not self.has_ended:
+            parts.append(self.take())
+        yield 0, _grid(b"".join(parts), options)
+        line = parts[0].count(b"\n")
+        while _WORD.search(lines := self.take()):
+            yield line, _grid(lines, options)
+            line += lines.count(b"\n")
 
     def tables(self, options: ReadOptions, model: Pipeline) -> Iterator[TableStream]:
         """The pieces of a plain list, as they arrive. Any other table comes whole, at its end."""

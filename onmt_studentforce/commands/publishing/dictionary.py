@@ -106,9 +106,8 @@ class Dictionary:
     def _gather_wide(self) -> None:
         """Each line is a word, and each column a cell."""
         reading, entries = self.table.reading, dict[int, Entry]()
-        lemma = reading.find(Role.LEMMA)[0]
-        headings = {i: reading.columns[i].name for i in reading.find(Role.CELL)}
-        if _is_a_cell(reading.columns[lemma].name, [*headings.values()]):
+        lemma, headings = self._lemma, {i: reading.columns[i].name for i in reading.find(Role.CELL)}
+        if lemma is not None and _is_a_cell(reading.columns[lemma].name, [*headings.values()]):
             headings = dict(sorted((headings | {lemma: reading.columns[lemma].name}).items()))
         labels = [split_tags(heading) for heading in headings.values()]
         parts = {pos_of(tuple(own)) for own in labels}
@@ -123,19 +122,24 @@ class Dictionary:
                 entry.headword = next(self.forms(row, HEADWORD))
             elif row.column in cells:
                 entry.forms += self.forms(row, cells[row.column])
-        if lemma in cells:
-            self._cite(cells[lemma])
+        if lemma is None or lemma in cells:
+            self._cite(None if lemma is None else cells[lemma])
 
-    def _cite(self, lemma: int) -> None:
-        """The lemma is a cell too. One that only comes first from A to Z gives way to the usual."""
+    def _cite(self, lemma: int | None) -> None:
+        """The lemma is a cell too. One that only comes first from A to Z gives way to the usual.
+
+        With no lemma, a word that lacks the usual cell is cited by its first given form.
+        """
         paradigm = self.paradigms[0]
         usual = [i for i, x in enumerate(paradigm.labels) if {*map(normal_tag, x)} in _CITED]
         is_arbitrary = paradigm.is_alphabetical and not self.table.reading.chosen
         for entry in self.entries:
-            entry.forms.append(entry.headword._replace(cell=lemma))
-            cited = (x for x in entry.forms if x.cell in usual and x.state is State.GIVEN)
-            if is_arbitrary and (form := next(cited, None)):
-                entry.headword = form._replace(cell=HEADWORD)
+            if lemma is not None:
+                entry.forms.append(entry.headword._replace(cell=lemma))
+            given = [x for x in entry.forms if x.state is State.GIVEN]
+            cited = [x for x in given if x.cell in usual] + given * (lemma is None)
+            if cited and (is_arbitrary or lemma is None):
+                entry.headword = cited[0]._replace(cell=HEADWORD)
 
     def _gather_long(self) -> None:
         """Rows are one word's if they agree in the lemma and in the tags that words own."""

@@ -39,7 +39,9 @@ class Vocabulary:
         self.families: dict[str, set[str]] = defaultdict(set)
         self.counts, self.unfit = Counter[str](), set[str]()
         self.has_forms = _forms_are_words(table)
-        lemma = table.reading.columns[table.reading.find(Role.LEMMA, Role.ANALYSIS)[0]].name
+        lemma = "".join(
+            x.name for x in table.reading.columns if x.role in (Role.LEMMA, Role.ANALYSIS)
+        )
         self._has_lemmas = not table.reading.notation.spaced_lemmas
         self._has_lemmas &= plain(lemma) not in ("stem", "root")
         forms = [form for entry in dictionary.entries for form in (entry.headword, *entry.forms)]

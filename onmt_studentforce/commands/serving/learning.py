@@ -106,7 +106,7 @@ class Learner(threading.Thread):
             _Work(Path(table.name), *options, keep, cache),
             deliver,
         )
-        self._lemmas = {row.lemma for row in table.rows}
+        self._rows = table.rows
         self._workers, self._stopping = Workers(1), threading.Event()
         self._changes, self._changed_at, self._previewed_at = ROUND, 0.0, 0.0
         self.activity, self.share, self.problem = "training", 0.0, ""
@@ -130,7 +130,7 @@ class Learner(threading.Thread):
     def run(self) -> None:
         with suppress(InputError):  # The last model guesses until the next is ready.
             model = load_pipeline(self._work.model)
-            if any(map(model.lexicon.has_lemma, self._lemmas)):
+            if model.lexicon.words_among(self._rows):
                 self._deliver(model)
                 self._has_model = True
         with suppress(_Stopped), self._workers:

@@ -22,7 +22,7 @@ def choose_task(rows: Sequence[Row], notation: Notation, name: str | None = None
     if name is None:
         sample = rows[:: 1 + len(rows) // _SAMPLE]
         has_own_alphabet = notation.spaced != notation.spaced_lemmas or _transcribes(sample)
-        name = Pronunciation.name if has_own_alphabet else Inflection.name
+        name = Pronunciation.name if has_own_alphabet and rows[0].lemma else Inflection.name
     return TASKS[name].of(rows, notation)
 
 

@@ -44,11 +44,14 @@ class Inflection(Task):
         return word, ()
 
     def ensemble(self, rows: int) -> list[tuple[str, bool]]:
+        if not self.has_lemmas:  # A pointer-generator lags far behind, and each form is read.
+            return [("hard", False), ("edit", True)] * (2 if size_for(rows).narrow else 1)
         return list(size_for(rows).networks)
 
     def tags_words(self, rows: int) -> bool:
         size = size_for(rows)
-        return size.is_large or bool(size.wide and (self.has_paradigms or not size.narrow))
+        is_large = size.is_large or bool(size.wide and (self.has_paradigms or not size.narrow))
+        return is_large and self.has_lemmas
 
     def options(self, kind: str, rows: int) -> dict[str, Any]:
         usual, monotonic = architecture(kind) | schedule(kind, rows), KINDS[kind].monotonic
@@ -79,6 +82,8 @@ class Inflection(Task):
         elif monotonic:
             options["hidden_size"] = size.narrow
             options["train_steps"] = usual["train_steps"] * toward(0.9, 1.8)
+        if not self.has_lemmas:  # A pair of cells comes seldom, so stems must not be learned.
+            options["made_up_rate"] = toward(0.5, 0.8)
         if not monotonic:
             return options | {"student_forcing": 0.1}
         return options | {"tag_attention": self.tagged, "repeat_action": kind == "edit"}

@@ -41,6 +41,7 @@ class Task(ABC):
     tagged: bool = True
     has_paradigms: bool = False  # Its table has many forms of each word.
     respells: bool = False  # It has no tags, and changes many words little or not at all.
+    has_lemmas: bool = True  # If not, every form is made from the word's others.
 
     @classmethod
     @abstractmethod
@@ -70,7 +71,7 @@ class Task(ABC):
 
     def pair(self, row: Row) -> Pair:
         """The source and the target of a row's first form."""
-        return Pair(self.source(*row.key), self.target(row.form))
+        return Pair(self.source(row.lemma, row.tags), self.target(row.form))
 
     def pairs(self, rows: Iterable[Row]) -> list[Pair]:
         """A pair for each right form of these rows."""

@@ -2,12 +2,13 @@
 
 import math
 import unicodedata
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from typing import TypeVar
 
-from onmt_studentforce.data.letter_case import LetterCase, case_of, in_case
+from onmt_studentforce.data.tags import Tags
+from onmt_studentforce.model.analysis.forms import FormShapes
 from onmt_studentforce.model.analysis.proposals import CandidateFinder, Candidates, Token
 from onmt_studentforce.model.analysis.statistics import Statistics
 from onmt_studentforce.model.confidence import confidences
@@ -15,14 +16,16 @@ from onmt_studentforce.model.loglinear import rank
 from onmt_studentforce.model.networks import Query
 from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.shapes import DIGIT, marks_of
+from onmt_studentforce.model.word_list import WordList
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
-from onmt_studentforce.support.limits import MAX_WORD
 
 FITS = 1e-5  # An analysis must give its form back with this chance.
 LEAST = 0.002  # the confidence below which an analysis is not worth naming
-_STRESS_AND_LENGTH = "\u0300\u0301\u0304"
-_POINTS = range(10, 37)  # Unicode's combining classes for the vowels of Hebrew, Arabic and Syriac
+UNATTESTED = 0.1  # the chance that a form which training had once comes with another analysis next
+_OF_AN_EXPORT = "An export's is run by `inflector.py --analyze`"
+Key = TypeVar("Key")
+Chances = tuple[dict[Query, float], dict[str, float]]  # of a form's analyses, and of their lemmas
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,14 @@ class Analysis:
         lemma: Its lemma.
         tags: As the training table spells them.
         confidence: An estimate of the chance, from 0 to 1, that this is the reading meant.
+        lemma_confidence: That of the lemma alone, whatever its tags.
     """
 
     form: str
     lemma: str
     tags: str
     confidence: float
-
-
-def _is_sign(form: str) -> bool:
-    return bool(form) and all(unicodedata.category(character)[0] in "PS" for character in form)
+    lemma_confidence: float
 
 
 class Analyzer:
@@ -51,95 +52,91 @@ class Analyzer:
 
     def __init__(self, model: Pipeline) -> None:
         if not model.metadata.has_analyzer:
-            raise InputError(
-                f"this model has no analyzer: train it with {option('analyzer', True)}"
-            )
+            advice = f"train it with {option('analyzer', True)}"
+            raise InputError(f"this model has no analyzer: {advice}. {_OF_AN_EXPORT}")
         self._metadata, self.statistics = model.metadata, Statistics(model.lexicon)
-        self.finder, forms = CandidateFinder(model, self.statistics), self.statistics.analyses
-        self._characters = {*unicodedata.normalize("NFD", "".join(forms))}
-        self._marks = {mark for form in forms for mark in marks_of(form)}
-        cases = list(map(case_of, forms))
-        self._has_case = {case for case in LetterCase if cases.count(case) > len(cases) / 200}
-        self._short = sorted(map(len, forms))[len(forms) // 100]  # Few forms are shorter.
-        self.is_of_treebank = any(x.name == "UPOS" for x in model.metadata.reading.columns)
+        self.finder, self.listed = CandidateFinder(model, self.statistics), model.words
+        self.shapes = FormShapes(self.statistics.analyses, model.metadata.letters.dotless)
+        self.is_of_treebank = model.metadata.reading.is_of_treebank
 
     def analyze(
-        self, tokens: Sequence[Token], listed: Collection[str] = ()
+        self, tokens: Sequence[Token], listed: WordList | None = None
     ) -> list[list[Analysis]]:
-        """Find each token's analyses, best first. `listed` are a dictionary's words."""
-        adapted = list(map(self._adapt, tokens))
-        asked = [token for token in dict.fromkeys(adapted) if self._is_readable(token.form)]
+        """Find each token's analyses, best first. A dictionary replaces the model's own list."""
+        listed = listed or self.listed
+        adapted = [token._replace(form=self.shapes.adapted(token.form)) for token in tokens]
+        asked = [token for token in dict.fromkeys(adapted) if self.shapes.is_readable(token.form)]
         candidates = dict(zip(asked, self.finder.candidates(asked, listed), strict=True))
-        found = []
-        for token, own in zip(tokens, adapted, strict=True):
-            ranked = sorted(self._rank(own, candidates.get(own, {})).items(), key=lambda x: -x[1])
-            ranked[1:] = [pair for pair in ranked[1:] if pair[1] >= LEAST]
-            found.append([self._spell(token, *analysis, chance) for analysis, chance in ranked])
-        return found
+        found = {x: self._rank(x, candidates.get(x, {}), listed) for x in dict.fromkeys(adapted)}
+        return [self._spell(token, *found[own]) for token, own in zip(tokens, adapted, strict=True)]
 
-    def unknown_marks(self, form: str) -> list[str]:
-        """List a form's marks of stress, length and vowels that training never had."""
-        new = (x for x in unicodedata.normalize("NFD", form) if x not in self._characters)
-        return [x for x in new if x in _STRESS_AND_LENGTH or unicodedata.combining(x) in _POINTS]
-
-    def _adapt(self, token: Token) -> Token:
-        """Spell a token as training had it, or else in a letter case that training has."""
-        form = token.form
-        if marks := dict.fromkeys(map(ord, self.unknown_marks(form))):
-            form = unicodedata.normalize("NFC", unicodedata.normalize("NFD", form).translate(marks))
-        if (own := case_of(form)) and own in (LetterCase.TITLE, LetterCase.UPPER):
-            cases, dotless = (
-                (own, LetterCase.TITLE, LetterCase.LOWER),
-                self._metadata.letters.dotless,
-            )
-            forms = {in_case(form, case, dotless): case for case in cases}
-            attested = (x for x in forms if x in self.statistics.analyses)
-            form = next(chain(attested, (x for x in forms if forms[x] in self._has_case)), form)
-        return token._replace(form=form)
-
-    def _is_readable(self, form: str) -> bool:
-        """Whether a form is a word, with any kind of character that training's had."""
-        return len(form) <= MAX_WORD and not (
-            _is_sign(form) or self._marks.isdisjoint(marks_of(form))
-        )
-
-    def traits(self, form: str, best: Query) -> dict[str, float]:
-        """Describe a form and its best analysis to the calibration."""
+    def traits(self, form: str, best: str, listed: WordList) -> dict[str, float]:
+        """Describe a form and its best lemma to the calibration."""
         return {
             "any word": 1,
             "short word": min(max(6 - len(form), 0), 3) / 3,
             "has a digit": DIGIT in marks_of(form),
-            "is its lemma": form == best[0],
+            "is its lemma": form == best,
+            "listed": best in listed,
+            "not listed": bool(listed) and best not in listed,
         }
 
-    def _rank(self, token: Token, candidates: Candidates) -> dict[Query, float]:
-        """Rank and calibrate. Attested analyses share all but what a next occurrence may bring."""
-        found, weights = dict[Query, float](), self._metadata.features
+    def _rank(self, token: Token, candidates: Candidates, listed: WordList) -> Chances:
+        """Rank and calibrate the analyses, and their lemmas."""
+        found, lemmas, weights = dict[Query, float](), dict[str, float](), self._metadata.features
         if any(x["gives the form back"] > math.log(FITS) for x in candidates.values()):
             ranked = rank(candidates, weights["analyses"])
-            traits = self.traits(token.form, next(iter(ranked)))
-            chances = confidences([*ranked.values()], traits, weights["analysis confidence"])
-            is_unlike = len(token.form) < self._short or not self._marks >= marks_of(token.form)
-            scale = self._metadata.unmeasured if is_unlike else 1
-            found = {analysis: scale * p for analysis, p in zip(ranked, chances, strict=True)}
-        attested = self.statistics.analyses.get(token.form, Counter())
-        counts = {analysis: n for analysis, n in attested.items() if token.allows(*analysis)}
-        if not (total := sum(counts.values())):
-            is_word = any(map(str.isalpha, token.form)) or not token.form
-            return found if found or is_word else {(token.form, ()): 1.0}
-        shares = {analysis: (1 - 0.1 / total) * n / total for analysis, n in counts.items()}
-        others = {x: min(0.1 / total * chance, *shares.values()) for x, chance in found.items()}
-        return others | {x: share + others.get(x, 0) for x, share in shares.items()}
+            scale = self._metadata.unmeasured if self.shapes.is_unlike(token.form) else 1
 
-    def _spell(self, token: Token, lemma: str, tags: tuple[str, ...], chance: float) -> Analysis:
-        written = self.finder.spelled.get(tags, ";".join(tags))
-        if not tags and self.is_of_treebank:  # It is a sign or a number that training lacks.
-            is_number = any(map(str.isnumeric, lemma))
-            written = (
-                "NUM"
-                if is_number
-                else "PUNCT"
-                if unicodedata.category(lemma[0])[0] == "P"
-                else "SYM"
+            def calibrated(own: Mapping[Key, float], best: str, name: str) -> dict[Key, float]:
+                traits = self.traits(token.form, best, listed)
+                chances = confidences([*own.values()], traits, weights[name])
+                return {key: scale * p for key, p in zip(own, chances, strict=True)}
+
+            found = calibrated(ranked, next(iter(ranked))[0], "analysis confidence")
+            lemmas = calibrated(own := by_lemma(ranked), next(iter(own)), "lemma confidence")
+        attested = self.statistics.analyses.get(token.form, Counter())
+        if counts := {x: n for x, n in attested.items() if token.allows(*x)}:
+            return with_attested(counts, found), with_attested(by_lemma(counts), lemmas)
+        is_word = any(map(str.isalpha, token.form)) or not token.form
+        return (found, lemmas) if found or is_word else ({(token.form, ()): 1.0}, {})
+
+    def _spell(
+        self, token: Token, found: Mapping[Query, float], lemmas: Mapping[str, float]
+    ) -> list[Analysis]:
+        """List the analyses that are worth naming. A lemma is no less sure than they are."""
+        ranked, sums = sorted(found.items(), key=lambda pair: -pair[1]), by_lemma(found)
+        tops = {lemma: chance for (lemma, _), chance in reversed(ranked)}
+        return [
+            Analysis(
+                token.form,
+                self._metadata.spelling.write(lemma),
+                self._written(lemma, tags),
+                chance,
+                max(lemmas.get(lemma, sums[lemma]), tops[lemma]),
             )
-        return Analysis(token.form, self._metadata.spelling.write(lemma), written, chance)
+            for i, ((lemma, tags), chance) in enumerate(ranked)
+            if not i or chance >= LEAST
+        ]
+
+    def _written(self, lemma: str, tags: Tags) -> str:
+        if tags or not self.is_of_treebank:
+            return self.finder.spelled.get(tags, ";".join(tags))
+        kinds = [unicodedata.category(c)[0] for c in lemma]  # It is a sign that training lacks.
+        return "NUM" if "N" in kinds else "PUNCT" if kinds[0] == "P" else "SYM"
+
+
+def by_lemma(analyses: Mapping[Query, float]) -> dict[str, float]:
+    """Add up the chances or counts of each lemma's analyses, best first."""
+    sums = defaultdict[str, float](float)
+    for (lemma, _), chance in analyses.items():
+        sums[lemma] += chance
+    return dict(sorted(sums.items(), key=lambda pair: -pair[1]))
+
+
+def with_attested(counts: Mapping[Key, float], found: Mapping[Key, float]) -> dict[Key, float]:
+    """Let a form's attested answers share all but what a next occurrence may bring."""
+    left = UNATTESTED / (total := sum(counts.values()))
+    shares = {key: (1 - left) * count / total for key, count in counts.items()}
+    others = {key: min(left * chance, *shares.values()) for key, chance in found.items()}
+    return others | {key: share + others.get(key, 0) for key, share in shares.items()}

@@ -2,13 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
-
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extractOne
 
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
@@ -19,6 +16,7 @@ from onmt_studentforce.model.networks import Query, in_threads
 from onmt_studentforce.model.pipeline import Pipeline
 from onmt_studentforce.model.pooling import SearchSettings
 from onmt_studentforce.model.storage.metadata import NetworkRole
+from onmt_studentforce.model.word_list import WordList
 
 TAGGING = SearchSettings(beam_size=8, n_best=8, allow_empty=False, margin=7)
 MOST_GUIDES = 3  # tag sets with which the lemma is sought again
@@ -60,20 +58,27 @@ class CandidateFinder:
         # To score a form, an `edit` network has to search for a path to it, which is slow.
         quick = [x for x in having(NetworkRole.INFLECTOR) if x.settings.kind != "edit"]
         self._verifier = model.networks_of(quick or having(NetworkRole.INFLECTOR))
+        self._own_words = WordList.of(statistics.lemmas), WordList.of(statistics.headwords)
         self.spelled = dict(model.inventory.sets)  # each set of tags that has been proposed
 
-    def candidates(self, tokens: Sequence[Token], listed: Collection[str] = ()) -> list[Candidates]:
+    def candidates(self, tokens: Sequence[Token], listed: WordList) -> list[Candidates]:
         """List each token's candidates. `listed` are a dictionary's words."""
         return in_threads(partial(self._candidates, listed=listed), tokens, self._tagger)
 
-    def _candidates(self, tokens: Sequence[Token], listed: Collection[str]) -> list[Candidates]:
+    def _candidates(self, tokens: Sequence[Token], listed: WordList) -> list[Candidates]:
         proposals, statistics = self._proposals(tokens), self._statistics
-        chosen = [self._choose(*each, listed) for each in zip(tokens, proposals, strict=True)]
+        near = [
+            self._near(words, tokens, proposals) for words in (*self._own_words, listed) if words
+        ]
+        chosen = [
+            self._choose(token, found, [*chain(*lemmas)])
+            for token, found, *lemmas in zip(tokens, proposals, *near, strict=True)
+        ]
         rows = [
             Row(x, t.form, tags) for t, own in zip(tokens, chosen, strict=True) for x, tags in own
         ]
         asked = [((row.lemma, self._model.with_word_tag(row)), row.form) for row in rows]
-        back = iter(self._verifier.score(asked))
+        back = iter(self._verifier.score(asked, threads=False))
 
         def features(found: Proposals, lemma: str, tags: Tags) -> Features:
             return {
@@ -129,13 +134,26 @@ class CandidateFinder:
         self.spelled.setdefault(tags, written)
         return self._task.form(rest).strip(), tags
 
-    def _choose(self, token: Token, found: Proposals, listed: Collection[str]) -> list[Query]:
-        statistics, ranked = self._statistics, [lemma for lemma, _ in found.lemmas.most_common()]
-        lemmas = {lemma: found.lemmas[lemma] + FLOOR for lemma in ranked[:MOST_LEMMAS]}
-        for words in statistics.lemmas.keys(), statistics.headwords, listed:
-            near = [*islice(filter(words.__contains__, ranked), 2)]
-            near = near or _nearest([*ranked[:1], token.form], words)
-            lemmas |= {lemma: max(found.lemmas[lemma], 0.1) for lemma in near}
+    def _near(
+        self, words: WordList, tokens: Sequence[Token], proposals: Sequence[Proposals]
+    ) -> list[list[str]]:
+        """Find each token's best lemmas among some words, or else those nearest to its guesses."""
+        ranked = [[lemma for lemma, _ in found.lemmas.most_common()] for found in proposals]
+        among = [[*islice(filter(words.__contains__, own), 2)] for own in ranked]
+        guesses = [
+            [] if found else [*own[:1], token.form]
+            for token, own, found in zip(tokens, ranked, among, strict=True)
+        ]
+        near = words.near([*chain(*guesses)], 1)
+        return [
+            found or [word for guess in own for word in near[guess]]
+            for found, own in zip(among, guesses, strict=True)
+        ]
+
+    def _choose(self, token: Token, found: Proposals, near: Sequence[str]) -> list[Query]:
+        statistics = self._statistics
+        lemmas = {lemma: p + FLOOR for lemma, p in found.lemmas.most_common(MOST_LEMMAS)}
+        lemmas |= {lemma: max(found.lemmas[lemma], 0.1) for lemma in near}
         lemmas = {token.lemma: 1} if token.lemma else lemmas or {token.form: 1}
         chances = {}
         for lemma, chance in lemmas.items():
@@ -149,12 +167,3 @@ class CandidateFinder:
         least = max(chances.values(), default=0) * math.exp(-MARGIN)
         best = sorted(chances, key=chances.__getitem__, reverse=True)[:MOST_VERIFIED]
         return [candidate for candidate in best if chances[candidate] >= least]
-
-
-def _nearest(guesses: Sequence[str], words: Collection[str]) -> list[str]:
-    """Find the word that is nearest to each guess, if any is near."""
-    found = (
-        extractOne(guess, words, scorer=Levenshtein.distance, score_cutoff=1 + len(guess) // 4)
-        for guess in guesses
-    )
-    return [each[0] for each in found if each]

@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.model.lexicon import Lexicon, Status
 from onmt_studentforce.model.networks import Query
@@ -22,14 +23,20 @@ def _contexts(lemma: str, pos: str) -> Iterator[tuple[str, list[tuple[str, str]]
         yield text[i], [("", ""), *((own, text[i - n : i]) for n in range(1, ORDER + 1))]
 
 
+def attested_analyses(rows: Iterable[Row]) -> dict[str, Counter[Query]]:
+    """Count the analyses of each form."""
+    analyses = defaultdict[str, Counter[Query]](Counter)
+    for row in rows:
+        for form in row.forms:
+            analyses[form][row.key] += row.occurrences
+    return dict(analyses)
+
+
 class Statistics:
     """Counts of a lexicon's different rows, as a new form is like the rare ones."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self.analyses: dict[str, Counter[Query]] = defaultdict(Counter)  # of each form, counted
-        for row in lexicon.rows():
-            for form in row.forms:
-                self.analyses[form][row.key] += row.occurrences
+        self.analyses = attested_analyses(lexicon.rows())
         self.lemmas, self.sets, words = Counter[str](), Counter[Tags](), set[tuple[str, str]]()
         self._by_change: dict[tuple[Change, ...], Counter[Tags]] = defaultdict(Counter)
         for form, own in self.analyses.items():

@@ -139,13 +139,16 @@ class Analogies:
     """The analogies for one word, whose `known` forms include its lemma if it has one."""
 
     def __init__(self, patterns: Sequence[Pattern], known: Forms, word_tags: Sequence[str]) -> None:
-        self._written, cells = known, sorted(known)  # The first is LEMMA, if it is known.
+        self._written, cells = known, sorted(known)
         known, self.moved = _with_variables(known)
         self._known = known
         self._checked = {c: known[c] for c in cells[:: math.ceil(len(cells) / MOST_CHECKED)]}
 
+        compared = [LEMMA] if LEMMA in known else [*self._checked]
+
         def closeness(pattern: Pattern) -> int:
-            return _shared(pattern.forms.get(cells[0], ""), known[cells[0]])
+            ends = (_shared(pattern.forms.get(cell, ""), known[cell]) for cell in compared)
+            return max(ends)
 
         same_kind = [p for p in patterns if p.word_tags[0] == word_tags[0]]
         self._patterns = []

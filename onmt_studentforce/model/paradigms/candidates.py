@@ -54,6 +54,13 @@ def pooled(lists: Iterable[tuple[Forms, float]]) -> Forms:
     return {form: sums[form] / total for form in sorted(sums, key=lambda x: (-sums[x], x))}
 
 
+def _agreed(lists: Sequence[Forms]) -> Forms:
+    """Take the geometric mean of some n-best lists, best first: each may rule a form out."""
+    forms = dict.fromkeys(form for own in lists for form in own)
+    means = {x: math.prod(own.get(x, 0) + 1e-3 for own in lists) ** (1 / len(lists)) for x in forms}
+    return dict(sorted(means.items(), key=lambda pair: -pair[1]))
+
+
 class Evidence(NamedTuple):
     """What the known forms say of one cell."""
 
@@ -61,6 +68,7 @@ class Evidence(NamedTuple):
     runs: Set[str]  # of all forms that are known, of any word
     lemmas: int  # that the networks have learned
     moved: str = ""  # the word's part that changes places
+    has_lemma: bool = True  # If not, all analogies and answers start from the known forms.
 
     def candidates(
         self, answers: Sequence[tuple[str, Forms]], kinds: Sequence[str], also: Iterable[str] = ()
@@ -72,11 +80,14 @@ class Evidence(NamedTuple):
             kinds: Of the row. Each gets a copy of every feature, and so weights of its own.
             also: Forms that are to be candidates, though nothing proposes them.
         """
-        lemma, nearest = (analogy.source for analogy in self.analogies[:2])
+        first, *others = (analogy.source for analogy in self.analogies)
+        lemma, nearest = (first, others[0]) if self.has_lemma else ([first, *others][-1], first)
         analogies = [(x.forms, reliability(x)) for x in self.analogies if x.forms]
         networks = [(forms, NETWORKS * sureness(word, forms)) for word, forms in answers]
         pool, from_lemma = pooled(analogies + networks), answers[0][1] if answers else {}
         by_analogy, from_forms = pooled(analogies) or pool, pooled(networks[1:]) or pool
+        if not self.has_lemma:
+            from_lemma, from_forms = _agreed([x for _, x in answers]), pooled(networks) or pool
         rules = {  # that no word breaks, with the most words that follow one
             next(iter(x.forms)): x.support
             for x in sorted(self.analogies, key=lambda x: x.support)
@@ -88,14 +99,15 @@ class Evidence(NamedTuple):
                 backing[run] += share
         habits = [(x.source, _habits(*x.pairs.items())) for x in self.analogies if x.pairs]
         size = math.log(min(max(self.lemmas, 1), 1000) / 50)
+        read = math.log(max(len(answers), 1))
         support = math.log1p(max(x.support for x in self.analogies)) - 1.5
 
         def features(form: str) -> Features:
             runs, lemmas = runs_of(form), math.log(from_lemma.get(form, 0) + 1e-3)
             forms = math.log(from_forms.get(form, 0) + 1e-3)
             analogy = math.log(by_analogy.get(form, 0) + 1e-2)
-            each = sum([math.log(own.get(form, 0) + 2e-2) for own, _ in analogies])
-            return {
+            each = sum([math.log(x.get(form, 0) + 2e-2) for x, _ in analogies])
+            own = {
                 "inflectors": lemmas,
                 "inflectors × lemmas": lemmas * size,
                 "reinflector": forms,
@@ -108,20 +120,25 @@ class Evidence(NamedTuple):
                 "new runs of letters": len(runs - self.runs - runs_of(lemma)) / 2,
                 "distance from nearest": Indel.distance(form, nearest) / 3,
                 "distance from lemma": Indel.distance(form, lemma) / 3,
-                "syncretism": sum(own.sameness for source, own in habits if source == form) / 2,
+                "syncretism": sum(x.sameness for source, x in habits if source == form) / 2,
                 "usual changes": _fit_of_changes(form, habits) / 2,
             }
+            if not self.has_lemma:
+                own["inflectors × forms read"] = lemmas * read
+                own["length"] = (len(form) - len(nearest)) / 3
+            return own
 
         best = [*islice(pool, MOST_POOLED), *islice(from_lemma, 2), *islice(from_forms, 2)]
         best += [*islice(by_analogy, 1), *(form for form in rules if rules[form] >= PLAIN)]
         if pool and pool[best[0]] < SETTLED:
-            near = [analogy.source for analogy in self.analogies[1:3]]
+            near = [analogy.source for analogy in self.analogies[self.has_lemma :][:2]]
             for a, b in *product(best[:3], repeat=2), *product(best[:2], near):
                 best += _spliced(a, b)
         found = {x: features(x) for x in (*islice(dict.fromkeys(best), MOST_CANDIDATES), *also)}
+        none = {"is none of these": 1.0} | ({} if self.has_lemma else {"none × forms read": read})
         return {
             form: {f"{kind}: {name}": x for kind in kinds for name, x in own.items()}
-            for form, own in (found | {OTHER: {"is none of these": 1}}).items()
+            for form, own in (found | {OTHER: none}).items()
         }
 
     def reason(self, form: str) -> str:
@@ -129,7 +146,8 @@ class Evidence(NamedTuple):
         agreeing = [analogy for analogy in self.analogies if form in analogy.forms]
         for analogy in (best := sorted(agreeing, key=lambda x: -round(x.forms[form], 1))):
             if example := analogy.examples.get(form):
-                start = "" if analogy is self.analogies[0] else f", from {analogy.source}"
+                is_lemma = self.has_lemma and analogy is self.analogies[0]
+                start = "" if is_lemma else f", from {analogy.source}"
                 return f"like {' → '.join(example)}{start}"
         return f"by analogy, from {best[0].source}" if best else BY_NETWORKS
 

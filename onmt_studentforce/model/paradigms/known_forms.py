@@ -9,7 +9,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Indel
 
-from onmt_studentforce.data.corpora.form_pairs import SOURCE
+from onmt_studentforce.data.corpora.form_pairs import CELL, tags_between
 from onmt_studentforce.data.rows import Row
 from onmt_studentforce.data.tags import Tags
 from onmt_studentforce.data.tokens import source_tokens
@@ -84,14 +84,12 @@ class KnownForms:
         others, analogies = sorted(self.of(word).keys() - {row.tags}), self._analogies(word, lemma)
         nearest = sorted(others, key=lambda tags: self._distance(tags, row.tags))[:MOST_SOURCES]
         found = {tags: analogies.between(name(tags), name(row.tags)) for tags in nearest}
-        queries = (
-            (found[tags].source, (*row.tags, *marked))
-            for tags in sorted(nearest, key=lambda tags: -reliability(found[tags]))
-            if tokens >= {*source_tokens("", marked := [SOURCE + tag for tag in tags])}
-        )
-        from_lemma = analogies.between(LEMMA, name(row.tags))
+        ranked = sorted(nearest, key=lambda tags: -reliability(found[tags]))
+        asked = ((found[x].source, _readable(x, row.tags, not lemma, tokens)) for x in ranked)
+        queries = (query for query in asked if query[1])
+        own = [analogies.between(LEMMA, name(row.tags))] if lemma else []
         evidence = Evidence(
-            [from_lemma, *found.values()], self._runs, self._lexicon.size, analogies.moved
+            [*own, *found.values()], self._runs, self._lexicon.size, analogies.moved, bool(lemma)
         )
         return evidence, list(islice(queries, MOST_READ))
 
@@ -99,7 +97,12 @@ class KnownForms:
     def _patterns(self) -> list[Pattern]:
         """The lexicon's patterns, and those of the table's new words."""
         is_known = self._lexicon.has_lemma
-        new = {w: forms for w, forms in self.words.items() if w.lemma and not is_known(w.lemma)}
+        nameless = {(*own.values(),) for w, own in self._lexicon.words.items() if not w.lemma}
+        new = {
+            word: forms
+            for word, forms in self.words.items()
+            if (not is_known(word.lemma) if word.lemma else (*forms.values(),) not in nameless)
+        }
         return self._lexicon.patterns + find_patterns(new, self._paradigms)
 
     @cached_property
@@ -126,3 +129,13 @@ class KnownForms:
             for cell in pattern.forms:
                 having[cell].append(pattern.forms)
         return having
+
+
+def _readable(known: Tags, wanted: Tags, whole: bool, tokens: Set[str]) -> Tags:
+    """Give the tags by which a network goes from one cell to another, or none if it cannot."""
+    tags = tags_between(known, wanted, whole)
+    unseen = {
+        x for x, token in zip(tags, source_tokens("", tags), strict=True) if token not in tokens
+    }
+    is_unread = any(CELL not in tag for tag in unseen - {*wanted})
+    return () if is_unread else tuple(x for x in tags if x in wanted or x not in unseen)

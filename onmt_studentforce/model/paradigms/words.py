@@ -75,13 +75,14 @@ class Paradigms:
     def __init__(self, inventory: Inventory, word_tags: WordTags) -> None:
         self.inventory, self._word_tags = inventory, word_tags
         self.name = cache(lambda tags: ";".join(self.cell(tags)))  # of the cell with these tags
+        self._kind = cache(lambda tags: (pos_of(tags), self.lexical(tags)))
         self._sets: dict[str, list[Tags]] = defaultdict(list)
         for tags in inventory.sets:
             self._sets[pos_of(tags)].append(tags)
 
     def word(self, row: Row) -> Word:
         """The word that a row belongs to."""
-        return Word(row.lemma, row.entry, pos_of(row.tags), self.lexical(row.tags))
+        return Word(row.lemma, row.entry, *self._kind(row.tags))
 
     def group(self, rows: Iterable[Row]) -> dict[Word, dict[Tags, str]]:
         """Gather each word's forms. One that is unlike all of its word's others is left out."""

@@ -16,7 +16,7 @@ from onmt_studentforce.model.storage.migration import migrated
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.files import ANYONE, Readers, replacing, write_text
 
-FORMAT = 6
+FORMAT = 7
 INDEX = "model.json"
 
 

@@ -14,6 +14,7 @@ from onmt_studentforce.model.lexicon import Entries, Entry
 from onmt_studentforce.model.loglinear import Weights
 from onmt_studentforce.model.shapes import Shapes
 from onmt_studentforce.model.storage.digests import Digests
+from onmt_studentforce.model.word_list import Ranks
 from onmt_studentforce.tables.reading import Reading
 
 TELLING = 20  # rows that copying gets wrong. A model with 15% right misses all once in 25 times.
@@ -72,6 +73,9 @@ class Metadata:
     options: dict[str, Any] = field(default_factory=dict)  # of training
     members: list[Member] = field(default_factory=list)
     power: float = 1.0  # of the mean that pools the networks
+    doubt: float = (
+        0.0  # that the first networks may leave a lemma's form, for the rest to be spared
+    )
     graphones: dict[str, Any] | None = None  # the keywords of `Graphones.of`
     features: Mapping[str, Weights] = field(default_factory=dict)  # as in `priors.yaml`
     unmeasured: float = UNMEASURED
@@ -80,6 +84,7 @@ class Metadata:
     dev: dict[str, dict[str, float]] = field(default_factory=dict)  # by the kind of row
     changes: int | None = None  # If `fill` kept it: the table's, since it was trained afresh.
     lexicon: Entries = field(default_factory=dict)
+    words: Ranks = field(default_factory=dict)
     digests: Digests | None = None  # only in a migrated model
 
     def having(self, role: NetworkRole) -> list[Member]:
@@ -93,11 +98,11 @@ class Metadata:
 
     def make_task(self) -> Task:
         """Rebuild the task that the model was trained for."""
-        kind, has_paradigms = TASKS[self.task], bool(self.having(NetworkRole.REINFLECTOR))
+        kind = TASKS[self.task]
+        has_paradigms = bool(self.having(NetworkRole.REINFLECTOR)) or not self.reading.has_lemmas
         respells = kind.copies and bool(self.graphones)
-        return kind(
-            self.reading.notation, self.letters, bool(self.tag_sets), has_paradigms, respells
-        )
+        own = self.reading.notation, self.letters, bool(self.tag_sets)
+        return kind(*own, has_paradigms, respells, self.reading.has_lemmas)
 
     @property
     def seems_misread(self) -> bool:
@@ -105,7 +110,7 @@ class Metadata:
 
         That takes enough dev rows, or so many words to each lemma that it cannot tell their forms.
         """
-        ranks = [entry.homonym for own in self.lexicon.values() for entry in own]
+        ranks = [entry.homonym for lemma, own in self.lexicon.items() for entry in own if lemma]
         if 2 * sum(rank > 3 for rank in ranks) > len(ranks):
             return True
         kinds = [scores for scores in self.dev.values() if "copy_accuracy" in scores]

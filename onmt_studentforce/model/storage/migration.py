@@ -41,7 +41,9 @@ def migrated(values: dict[str, Any], version: int) -> dict[str, Any]:
         values = _from_format_1(values)
     if version < 4:
         values = _from_format_3(values)
-    return _from_format_5(values) if version < 6 else values
+    if version < 6:
+        values = _from_format_5(values)
+    return _from_format_6(values) if version < 7 else values
 
 
 def _from_format_1(old: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,6 +131,15 @@ def _from_format_5(old: Mapping[str, Any]) -> dict[str, Any]:
     new["digests"] = Digests(**new.pop("attested"), patterns=patterns, lemmas=lemmas)
     new["changes"], _ = (new.pop("rounds", None) or {}).get("changes"), new.pop("ranking", None)
     return new | {"members": members, "features": features, "lexicon": lexicon}
+
+
+def _from_format_6(old: Mapping[str, Any]) -> dict[str, Any]:
+    """Give an analyzer the prior weights of a dictionary, and of the lemma's own confidence."""
+    features, usual = dict(old["features"]), priors()
+    for name in ("analyses", "analysis confidence") * ("analyses" in features):
+        features[name] = features[name] | {k: x for k, x in usual[name].items() if "listed" in k}
+        features["lemma confidence"] = usual["lemma confidence"]
+    return {**old, "features": features}
 
 
 def _with_role(member: Mapping[str, Any], role: NetworkRole) -> dict[str, Any]:

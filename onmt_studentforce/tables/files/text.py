@@ -66,7 +66,9 @@ class Dialect:
         if self.is_treebank:
             return "\t".join(cells) + self.newline
         if self.delimiter == "\t" and not self.quote_all:
-            return "\t".join(map(_quote_for_tabs, cells)) + self.newline
+            line = "\t".join(cells)
+            is_plain = '"' not in line and line.replace("\t", "", len(cells) - 1).isprintable()
+            return (line if is_plain else "\t".join(map(_quote_for_tabs, cells))) + self.newline
         text = io.StringIO()
         quoting: Any = csv.QUOTE_ALL if self.quote_all else csv.QUOTE_MINIMAL
         csv.writer(text, delimiter=self.delimiter, quoting=quoting).writerow(cells)

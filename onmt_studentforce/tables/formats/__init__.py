@@ -22,6 +22,6 @@ def detect(head: list[Record], grid: Grid, options: ReadOptions) -> Format:
     for kind in FORMATS:
         if found := kind.detect(head, grid, options):
             return found
-    layout = find_layout(head, grid.name, options, grid.from_python, grid.roles)
+    layout = find_layout(head, grid, options, grid.roles)
     is_wide = any(column.role is Role.CELL for column in layout.columns)
     return (WideSheet if is_wide else LongTable)(layout, grid, options)

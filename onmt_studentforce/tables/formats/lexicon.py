@@ -23,7 +23,7 @@ class LexiconFormat(LongTable):
         roles, like = [Role.LEMMA, Role.FORM], options.like
         if like and like.notation.spaced_lemmas and not like.notation.spaced:
             roles.reverse()
-        layout = find_layout(head, grid.name, options, True, dict(enumerate(roles)))
+        layout = find_layout(head, grid, options, dict(enumerate(roles)))
         columns = tuple(Column(column.role) for column in layout.columns[:2])
         return cls(layout._replace(columns=columns), grid, options)
 

@@ -25,7 +25,8 @@ class LongTable(Format):
     def __init__(self, layout: Layout, grid: Grid, options: ReadOptions) -> None:
         super().__init__(layout, grid, options)
         reading = self.reading
-        self._lemma = reading.find(Role.LEMMA, Role.ANALYSIS)[0]
+        self._lemma = reading.first(Role.LEMMA, Role.ANALYSIS)
+        self._is_analysis = bool(reading.find(Role.ANALYSIS))
         self._form, self._count = reading.first(Role.FORM), reading.first(Role.COUNT)
         self._tags, self._features = reading.find(Role.TAGS, Role.FEATURE), reading.feature_names()
         has_tags = any(r.cell(i) for r in layout.data for i in reading.find(Role.TAGS))
@@ -40,15 +41,17 @@ class LongTable(Format):
                 max((k for k in forms if k < i), default=None) if first is None else first
             ] += (i,)
         # Most tables have only these, and most of their rows need none of the checks.
-        self._is_plain = sorted(reading.roles) == [Role.FORM, Role.LEMMA, Role.TAGS]
+        plain = [Role.FORM, Role.LEMMA, Role.TAGS]
+        self._plain_width = len(reading.roles) * (sorted(reading.roles) in (plain, plain[1:]))
         self._last_column = len(reading.columns)
         if layout.header and grid.dialect:
             used = max(i + 1 for i, role in enumerate(reading.roles) if role is not Role.UNUSED)
             self._last_column = max(used, *(len(header.cells) for header in layout.header))
 
     def slots(self, record: Record) -> list[Slot]:
-        if self._is_plain and record.text and len(cells := record.cells) == 3:
-            lemma, form, tags = cells[self._lemma], cells[self._form or 0], cells[self._tags[0]]
+        if self._plain_width and record.text and len(cells := record.cells) == self._plain_width:
+            lemma, form = cells[self._lemma or 0], record.cell(self._form)
+            tags = cells[self._tags[0]]
             if tags[:1].isalpha():
                 return [Slot(lemma, form, tags, self._form)]
         slot = self._word(record)
@@ -63,7 +66,7 @@ class LongTable(Format):
         if len(record.cells) > self._last_column:
             self._check_width(record)
         lemma, tags, remarks = record.cell(self._lemma), list[str](), list[Remark]()
-        if self.reading.columns[self._lemma].role is Role.ANALYSIS:
+        if self._is_analysis:
             if not (match := ANALYSIS.fullmatch(lemma.strip())):
                 raise BadRow(f"{lemma} has no +tags")
             lemma, tags = match[1], match[2].split("+")

@@ -44,7 +44,7 @@ class Paralex(LongTable):
                 elif len(names) > 2 and not options.columns:  # Its columns are not the standard's.
                     return None
                 headed = replace(options, header=record.line or None)
-                layout = find_layout(head, grid.name, headed, grid.from_python, roles)
+                layout = find_layout(head, grid, headed, roles)
                 return cls(layout, grid, options)
         return None
 

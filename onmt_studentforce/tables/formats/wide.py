@@ -7,6 +7,7 @@ from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.formats.format import NoWord
 from onmt_studentforce.tables.formats.long import LongTable
 from onmt_studentforce.tables.layout.detection import Layout
+from onmt_studentforce.tables.layout.headers import names_a_gloss
 from onmt_studentforce.tables.parsing import Slot
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
 from onmt_studentforce.tables.signs import is_mark, is_unknown
@@ -18,10 +19,14 @@ class WideSheet(LongTable):
     def __init__(self, layout: Layout, grid: Grid, options: ReadOptions) -> None:
         super().__init__(layout, grid, options)
         self._cells = {i: layout.columns[i].name for i in self.reading.find(Role.CELL)}
+        unused = self.reading.find(Role.UNUSED)
+        self._names = [i for i in unused if not i or names_a_gloss(layout.columns[i].name)][::-1]
 
     def slots(self, record: Record) -> list[Slot]:
         word, headword = self._word(record)._replace(entry=record.line), []
-        if self._lacks_lemma(record, word.lemma):
+        if self._lemma is None:
+            word = word._replace(label=self._label(record))
+        elif self._lacks_lemma(record, word.lemma):
             is_gap = isinstance(word.lemma, Guess) or is_unknown(word.lemma)
             remarks = (*word.remarks, Remark(RemarkKind.NO_LEMMA))
             lacking = word._replace(lemma="", remarks=remarks)
@@ -33,6 +38,14 @@ class WideSheet(LongTable):
             Slot(word.lemma, record.cell(i), before + heading, i, *word[4:-1], self._variants[i])
             for i, heading in self._cells.items()
         ]
+
+    def _label(self, record: Record) -> str:
+        """What to call a word that has no lemma: its gloss or number, or else its first form."""
+        cells = (record.cell(i) for i in (*self._names, *self._cells))
+        for cell in cells:
+            if (text := clean(cell)) and not is_mark(text) and not isinstance(cell, Guess):
+                return text
+        raise NoWord("no form")
 
     def _lacks_lemma(self, record: Record, lemma: str) -> bool:
         """Whether the lemma's cell is blank, or holds a guess of ours or a placeholder."""

@@ -37,7 +37,8 @@ class Recorded(NamedTuple):
         """The guess `form` for this row. A guessed lemma has no tags, and no lemma but itself."""
         column = (row.column or 0) + 1 if row.entry == row.line else 0
         tags = "" if row.is_headword else row.written_tags
-        return cls(clean(row.written_lemma), tags, clean(form), row.line, column)
+        lemma = "" if row.lacks_lemma else clean(row.written_lemma)
+        return cls(lemma, tags, clean(form), row.line, column)
 
 
 class GuessRecord(NamedTuple):

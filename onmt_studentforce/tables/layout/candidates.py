@@ -36,8 +36,13 @@ class Candidate(NamedTuple):
 
     @property
     def lemma(self) -> int:
-        """The lemma's column."""
-        return self.having(Role.LEMMA, Role.ANALYSIS)[0]
+        """The lemma's column. Where there is none, the sample's last stands in for it."""
+        return next(iter(self.having(Role.LEMMA, Role.ANALYSIS)), len(self.headings) - 1)
+
+    @property
+    def has_lemma(self) -> bool:
+        """Whether any column holds lemmas."""
+        return self.lemma in self.roles
 
     @property
     def forms(self) -> list[int]:
@@ -81,10 +86,12 @@ def readings(
     """The readings with these records as their header, and with any roles that are `given`."""
     width = len(sample.cells)
     rows = [[record.cell(i) for i in range(width)] for record in records]
-    headings = _joined(rows, range(0)) if rows else [""] * width
+    headings = joined(rows, range(0)) if rows else [""] * width
     base = Candidate(header, headings, said(headings, options), given, sample)
     if given and Role.CELL not in given.values():
         yield from [base] if len(rows) < 2 else []
+        return
+    if given and not base.has_lemma:
         return
     for lemma in [base.lemma] if given else _tried(base, Role.LEMMA, options):
         role = Role.ANALYSIS if sample.kinds[lemma] is Kind.ANALYSES else Role.LEMMA
@@ -150,9 +157,9 @@ def _wide(base: Candidate, rows: list[list[str]], options: ReadOptions) -> Itera
     is_alike = not is_named and alike([rows[-1][lemma]] * len(own), own)
     if is_alike and base.sample.as_row(Record(0, rows[-1])) >= 0:
         return  # The row is a word's own.
-    if rows[1:] and not _are_one_header(rows, lemma, related):
+    if rows[1:] and not are_one_header(rows, lemma, related):
         return
-    headings = _joined(rows, range(min(related, default=0), max(related, default=0) + 1))
+    headings = joined(rows, range(min(related, default=0), max(related, default=0) + 1))
     base = base._replace(headings=headings, names=said(headings, options))
     if given:
         yield base
@@ -191,7 +198,7 @@ def _cell_points(base: Candidate, related: list[int], options: ReadOptions) -> d
     return points
 
 
-def _are_one_header(rows: list[list[str]], lemma: int, forms: list[int]) -> bool:
+def are_one_header(rows: list[list[str]], lemma: int, forms: list[int]) -> bool:
     """Whether each upper row has names that span columns of forms, unlike a title or a header."""
     is_open = any(not row[lemma] or isinstance(row[lemma], Merged) for row in rows)
     lower = [rows[-1][i] for i in forms]
@@ -205,7 +212,7 @@ def _are_one_header(rows: list[list[str]], lemma: int, forms: list[int]) -> bool
     return True
 
 
-def _joined(rows: list[list[str]], forms: range) -> list[str]:
+def joined(rows: list[list[str]], forms: range) -> list[str]:
     """Rows of headings as one. In text, a name that spans columns stands over the first only."""
     rows = [list(row) for row in rows]
     for row in rows[:-1] if forms else []:

@@ -7,16 +7,23 @@ from onmt_studentforce.data.tags import looks_like_tags
 from onmt_studentforce.support.errors import InputError
 from onmt_studentforce.support.interface import option
 from onmt_studentforce.tables.cells import Record
+from onmt_studentforce.tables.files.grid import Grid
 from onmt_studentforce.tables.layout import candidates
 from onmt_studentforce.tables.layout.candidates import Candidate, is_remark
 from onmt_studentforce.tables.layout.evidence import mostly, transpose
 from onmt_studentforce.tables.layout.features import as_option
 from onmt_studentforce.tables.layout.headers import LIKELY, SURE, Roles, said
+from onmt_studentforce.tables.layout.no_lemma import (
+    count_guesses,
+    is_sparse,
+    stand_ins,
+    without_lemma,
+)
 from onmt_studentforce.tables.layout.ours import our_columns
 from onmt_studentforce.tables.layout.sample import Sample
 from onmt_studentforce.tables.layout.scoring import score
 from onmt_studentforce.tables.layout.spare import bind_tags, complete
-from onmt_studentforce.tables.reading import Ambiguous, Column, ReadOptions, Role
+from onmt_studentforce.tables.reading import Ambiguous, Column, Purpose, ReadOptions, Role
 
 CLOSE = 1.0  # points within which a second reading is as good as the best
 
@@ -31,18 +38,19 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    records: list[Record], name: str, options: ReadOptions, typed: bool, fixed: Roles | None = None
+    records: list[Record], grid: Grid, options: ReadOptions, fixed: Roles | None = None
 ) -> Layout:
-    """The best reading. `records` are cleaned and not blank; `typed` ones have no title.
+    """The best reading of a grid's `records`, which are cleaned and not blank.
 
     A format whose standard has `fixed` the roles passes those. The user's own win.
     """
     given, last = options.roles or fixed or {}, records[-1]
+    name, typed = grid.name, _has_no_title(grid)
     names = [max(x.values()) for x in said(last.cells, options) if x and not records[1:]]
     is_named = (sum(names) > SURE + LIKELY or names[2:]) and options.header is None and not typed
     if is_named or last.line == options.header:
         raise InputError(f"{name} has a header but no rows")
-    ranked, top = _ranked(records, name, given, options, typed)
+    ranked, top = _ranked(records, grid, given, options)
     if not ranked:
         raise InputError(f"{name}: columns of the role cell need their tags as headings")
     (points, best), notes = ranked[0], list[str]()
@@ -57,6 +65,8 @@ def find_layout(
     while best.header and start + 1 < len(records) and is_remark(records[start]):
         start += 1
     table = transpose([record.cells for record in records[start:]], len(headings))
+    if not best.has_lemma:
+        table[best.lemma] = stand_ins(table, best.forms)
     roles |= {i: x for i, x in our_columns(headings, table).items() if roles.get(i, "-") == "-"}
     notes += [] if given else complete(best, table, name, options)
     roles |= bind_tags(best, table)
@@ -66,25 +76,42 @@ def find_layout(
             zip(best.having(Role.FEATURE), options.like.feature_names().values(), strict=False)
         )
         headings = [own.get(i, "") for i in range(len(table))]
-    width = 1 + max(i for i in range(len(table)) if i in roles or headings[i] or any(table[i]))
+    real = range(len(table) - (not best.has_lemma))
+    width = 1 + max(i for i in real if i in roles or headings[i] or any(table[i]))
     columns = tuple(Column(roles.get(i, Role.UNUSED), str(headings[i])) for i in range(width))
     return Layout(columns, [records[i] for i in best.header], records[start:], tuple(notes))
 
 
+def _has_no_title(grid: Grid) -> bool:
+    """Whether its rows are typed in Python, or are the entries of a lexicon."""
+    return grid.from_python or bool(grid.dialect and grid.dialect.lexicon)
+
+
 def _ranked(
-    records: list[Record], name: str, given: Roles, options: ReadOptions, typed: bool
+    records: list[Record], grid: Grid, given: Roles, options: ReadOptions
 ) -> tuple[list[tuple[float, Candidate]], list[tuple[int, float]]]:
     """All readings with their points, best first, and the `top` that they were scored with."""
-    headers = candidates.headers(records, name, options, typed)
+    typed, guessed = _has_no_title(grid), count_guesses(records, grid)
+    headers = candidates.headers(records, grid.name, options, typed)
     deepest = max(header.stop for header in headers)
     width = max(max(given, default=0) + 1, *(len(record.cells) for record in records))
     sample = cache(lambda start: Sample(records[start:], width, options.known_tags))
     shared = min(deepest, len(records) // 10)  # Many rows are the same ones for all readings.
     found: list[Candidate] = []
+
+    def has_most_lemmas(x: Candidate) -> bool:
+        if given or not x.having(Role.CELL) or options.purpose is Purpose.FILL:
+            return True
+        words = sum(map(any, zip(*(x.sample.words[i] for i in (x.lemma, *x.forms)), strict=True)))
+        return not is_sparse(x.sample, x.lemma, x.headings[x.lemma], words, guessed)
+
     for header in headers:
         own, rows = sample(max(header.stop, shared)), [records[i] for i in header]
+        only_cells = [*without_lemma(header, rows, given, own, guessed, options)]
+        found, cells = found + only_cells, [i for x in only_cells for i in x.forms]
         for roles in [given, *([] if header or given else candidates.as_trained(width, options))]:
-            found += candidates.readings(header, rows, roles, own, options)
+            others = candidates.readings(header, rows, roles, own, options)
+            found += (x for x in others if x.lemma not in cells and has_most_lemmas(x))
     if typed and headers[1:] and not headers[0]:  # A long table's header needs names then.
         found = [
             x for x in found if not x.header or x.having(Role.CELL) or sum(map(bool, x.names)) > 1
@@ -101,7 +128,7 @@ def _ranked(
 def _refuse_if_they_differ(best: Candidate, rival: Candidate, name: str) -> None:
     """Refuse two readings that learn other things. Any cell of a wide sheet may be its lemma."""
     both = best, rival
-    first, second = ([each.lemma, *each.forms] for each in both)
+    first, second = ([each.lemma] * each.has_lemma + each.forms for each in both)
     is_same = first == second or all(x.having(Role.CELL) for x in both) and {*first} == {*second}
     if not is_same and any(each.sample.filled[i] for each in both for i in each.forms):
         a, b = (as_option(dict.fromkeys(x.sample.closed, Role.FEATURE) | x.roles) for x in both)

@@ -95,14 +95,15 @@ def says(heading: str, purpose: Purpose = Purpose.LEARN) -> Counter[Role]:
 
 
 def remembered(headings: Cells, like: Reading | None) -> Roles:
-    """The roles that these headings had in the table of `like`, if its lemma's is among them."""
+    """The roles that these headings had in the table of `like`, if any lemma's is among them."""
     columns, folded = like.columns if like else (), [heading.casefold() for heading in headings]
     had = {column.name.casefold(): column.role for column in columns if column.name}
     roles = {i: had[name] for i, name in enumerate(folded) if name in had}
     if roles and folded[: len(columns)] == [column.name.casefold() for column in columns]:
         roles = {i: column.role for i, column in enumerate(columns)}  # Some may have no heading.
     roles = {i: role for i, role in roles.items() if role not in OURS}
-    return roles if Role.LEMMA in roles.values() else {}
+    needed = Role.LEMMA if like and like.has_lemmas else Role.CELL
+    return roles if needed in roles.values() else {}
 
 
 def said(headings: Cells, options: ReadOptions) -> list[Counter[Role]]:

@@ -45,7 +45,8 @@ class Sample:
     """Some rows from all over a table. Each figure is computed once."""
 
     def __init__(self, records: Sequence[Record], width: int, known: frozenset[str]) -> None:
-        rows = [record.cells for record in records[:: 1 + len(records) // ROWS]]
+        self.step = 1 + max(len(records) - 1, 0) // ROWS
+        rows = [record.cells for record in records[:: self.step]]
         self.cells, self.size, self.known = transpose(rows, width), len(rows), known
         self.words = [
             ["" if not x[:2].isalpha() and is_mark(x) else x for x in own] for own in self.cells
@@ -64,6 +65,7 @@ class Sample:
         self._anchor = max(
             self.anchors[:4], key=lambda i: sum(map(bool, self.fits(i).values())), default=0
         )
+        self.has_alike_columns = bool(self.anchors) and any(self.fits(self._anchor).values())
         self.closed = [
             i for i, x in enumerate(self.kinds) if x is Kind.TAGS or self.few(self._anchor, i)
         ]

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from onmt_studentforce.data.tags import looks_like_tags
 from onmt_studentforce.tables.layout.candidates import Candidate, as_trained
-from onmt_studentforce.tables.layout.evidence import holds_tags
-from onmt_studentforce.tables.layout.headers import LIKELY, POSSIBLE, is_language, plain
+from onmt_studentforce.tables.layout.evidence import holds_tags, mostly
+from onmt_studentforce.tables.layout.headers import LIKELY, POSSIBLE, SURE, is_language, plain
 from onmt_studentforce.tables.layout.sample import Kind
 from onmt_studentforce.tables.reading import Purpose, ReadOptions, Role
 
@@ -68,6 +68,8 @@ def _lemmas(reading: Candidate) -> float:
     sample, lemma, forms = reading.sample, reading.lemma, reading.forms
     points = {Kind.WORDS: 0.0, Kind.PHONES: 0, Kind.ANALYSES: 4}.get(sample.kinds[lemma], -8)
     points += 2 * (lemma < min(forms, default=lemma + 1))
+    if sample.has_alike_columns and not any(sample.fits(lemma).values()):  # It may number them.
+        points -= SURE * mostly(sample.words[lemma], lambda x: any(map(str.isdigit, x)))
     gaps = sample.size - sample.filled[lemma]
     if not reading.having(Role.FORM):
         return points - 8 * gaps / sample.size - 0.01 * lemma

@@ -30,7 +30,8 @@ def complete(reading: Candidate, table: Columns, name: str, options: ReadOptions
         and "form" in words_of(headings[cells[0]])
     ):
         roles[cells[0]] = Role.FORM  # The others held its variants.
-    tags, spare = having(Role.TAGS), [i for i, x in enumerate(table) if i not in roles and any(x)]
+    spare = [i for i, x in enumerate(table) if i not in (*roles, reading.lemma) and any(x)]
+    tags = having(Role.TAGS)
     has_sets = any(holds_tag_sets(table[i]) for i in tags)
     if tags and not has_sets and not any(headings[tags[0] + 1 :]):  # They may lack their quotes.
         rest = [i for i in spare if i > tags[0]]
