@@ -4,7 +4,6 @@ import argparse
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -124,8 +123,10 @@ def fitted(sets: Sequence[Sequence[Example]], noise: float = 0.0) -> dict[str, f
     return fit(examples, dict.fromkeys(sorted(names), 0.0), PRECISION, noise)
 
 
-def for_forms(options: argparse.Namespace, sources: Callable[[argparse.Namespace], Sets]) -> None:
-    """Fit the weights of those features that these sets have."""
+def for_forms(
+    options: argparse.Namespace, sources: Callable[[argparse.Namespace], Sets], *bases: str
+) -> None:
+    """Fit the weights of those features that these sets have, and the calibration of `bases`."""
     sets = list(sources(options))
     with_forms = ([x for x in outcomes if x.ranking.candidates] for _, outcomes in sets)
     priors()["forms"] |= fitted(list(map(evaluation.examples_to_rank, with_forms)), NOISE)
@@ -135,7 +136,7 @@ def for_forms(options: argparse.Namespace, sources: Callable[[argparse.Namespace
         weights, fair = evaluation.fit_ranker(outcomes[:held])
         ranked = fair + [outcome.ranked_by(weights) for outcome in outcomes[held:]]
         examples.append(evaluation.examples_to_calibrate(ranked))
-    priors()["confidence"] |= fitted(examples)
+    priors()["confidence"] |= {k: x for k, x in fitted(examples).items() if k.startswith(bases)}
 
 
 def for_analyses(options: argparse.Namespace) -> None:
@@ -168,11 +169,11 @@ def for_analyses(options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    jobs = {
-        "forms": partial(for_forms, sources=dev_sets),
-        "no-lemma": partial(for_forms, sources=without_lemmas),
-        "lists": partial(for_forms, sources=with_lists),
-        "analyses": partial(for_analyses),
+    jobs: dict[str, Callable[[argparse.Namespace], None]] = {
+        "forms": lambda x: for_forms(x, dev_sets, "from lemma", "from forms"),
+        "no-lemma": lambda x: for_forms(x, without_lemmas, "no lemma"),
+        "lists": lambda x: for_forms(x, with_lists, "from a list"),
+        "analyses": for_analyses,
     }
     parser.add_argument("--only", nargs="+", choices=jobs, default=jobs)
     options = parser.parse_args()

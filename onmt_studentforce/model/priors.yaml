@@ -111,10 +111,10 @@ confidence:
   from forms, paradigms × odds: 0.225
   from forms, word with its own tag: -0.1625
   from forms, word with its own tag × odds: -0.1639
-  from lemma: 0.2881
-  from lemma × odds: 0.8861
-  from lemma, few rows: 0.1175
-  from lemma, few rows × odds: 0.1474
+  from lemma: 0.7264
+  from lemma × odds: 2.3304
+  from lemma, few rows: -0.6903
+  from lemma, few rows × odds: -0.1229
   from lemma, guess: -2.2966
   from lemma, guess × odds: -0.2077
   from lemma, known word: 1.1026
