@@ -21,7 +21,10 @@ Words = AnyPath | Iterable[str]
 HEADER = ["form", "lemma", "tags", "confidence", "lemma confidence"]  # of what `analyze` prints
 _TWO_WORDS = re.compile(r"[^\W\d].*[,;|].*\w|[,;|].*[^\W\d]")  # with a separator between them
 _NUMBER = re.compile(r"\d[\d.,]*([eE][-+]?\d+)?")
-_COUNTED = re.compile(rf"(?P<a>{_NUMBER.pattern}) +(?P<b>.+)|(?P<c>.+) (?P<d>{_NUMBER.pattern})")
+_COUNTED = (  # lines with a blank between the word and its count
+    re.compile(rf"(?P<word>.+) (?P<count>{_NUMBER.pattern})"),
+    re.compile(rf"(?P<count>{_NUMBER.pattern}) (?P<word>.+)"),
+)
 
 
 def open_words(words: Words, encoding: str) -> Grid:
@@ -50,15 +53,19 @@ def read_list(grid: Grid, listen: Listener) -> Ranks:
     if grid.most_records > 2 * MAX_ROWS:
         raise InputError(f"{grid.name} is over the limit of {2 * MAX_ROWS} lines")
     records, column = _find(grid, "lemma", listen)
-    if mostly([x.cell(column) for x in records], _COUNTED.fullmatch):
-        records, column = [*map(_apart, records)], 0
+    words = [record.cell(column) for record in records]
+    if pattern := next((x for x in _COUNTED if mostly(words, x.fullmatch)), None):
+        records, column = [_apart(record, column, pattern) for record in records], 0
     others = (i for i in range(len(records[0].cells) if records else 0) if i != column)
     numbers = [i for i in others if mostly([x.cell(i) for x in records], _NUMBER.fullmatch)]
-    counts = defaultdict[str, float](float)
+    counts, place = defaultdict[str, float](float), numbers[-1] if numbers else None
+    # Beside any number that is not whole, 1.234 is none either.
+    cells = filter(_NUMBER.fullmatch, (record.cell(place) for record in records))
+    are_whole = all(as_count(cell) is not None for cell in cells)
     for record in (record for record in records if 0 < len(record.cell(column)) <= MAX_WORD):
-        cell = record.cell(numbers[-1]) if numbers else ""
+        cell = record.cell(place)
         try:
-            count = as_count(cell) or float(cell.replace(",", ".") or 0)
+            count = are_whole and as_count(cell) or float(cell.replace(",", ".") or 0)
         except ValueError:
             raise InputError(f"{grid.name}, line {record.line}: {cell} is no count") from None
         counts[" ".join(record.cell(column).split())] += count
@@ -68,11 +75,10 @@ def read_list(grid: Grid, listen: Listener) -> Ranks:
     return ranks_of(counts)
 
 
-def _apart(record: Record) -> Record:
+def _apart(record: Record, column: int, pattern: re.Pattern[str]) -> Record:
     """Split a line such as `house 120` into its word and its count."""
-    match = _COUNTED.fullmatch(text := max(record.cells, key=len))
-    cells = [match["b"] or match["c"], match["a"] or match["d"]] if match else [text, ""]
-    return Record(record.line, cells)
+    match = pattern.fullmatch(text := record.cell(column))
+    return Record(record.line, [match["word"], match["count"]] if match else [text, ""])
 
 
 def _find(grid: Grid, heading: str, listen: Listener) -> tuple[list[Record], int]:
@@ -95,7 +101,8 @@ def _find(grid: Grid, heading: str, listen: Listener) -> tuple[list[Record], int
     elif is_wide and not headed:
         advice = "head the words `form`, or give one a line"
         raise InputError(f"{grid.name} has several columns: {advice}")
-    column = next(iter(headed), int(is_wide and bool(_NUMBER.fullmatch(cells[0]))))
+    is_numbered = is_wide and mostly([record.cell(0) for record in records], _NUMBER.fullmatch)
+    column = next(iter(headed), int(is_numbered))
     if (headed or is_wide) and not grid.from_python:
         header = f", below the header in line {records[0].line}" if headed else ""
         listen(Notice(f"Read {grid.name}: column {column + 1} has the words{header}."))

@@ -45,6 +45,8 @@ def test_a_list_that_does_not_help_is_said_so_and_left_out(tmp_path, monkeypatch
         "der\t900\nHaus\t20\nMaus\t3\n",
         "\ufeffword,count\r\nder,900\r\n\r\nHaus,20\r\nMaus,3\r\n",
         "der 900\nHaus 20\nMaus 3",
+        "der 0.9\n00.00.0000 0.5\n00 0.4\nHaus 2e-05\nMaus 3e-06",
+        "1999\t6\nund\t6.5\nder\t7.25\nHaus\t5.125\nMaus\t3.5\n",
         "    900 der\n     20 Haus\n      3 Maus\n",
         "1\tder\t0.9\n2\tHaus\t2e-05\n3\tMaus\t3e-06\n",
         'der;"1,900"\nHaus;20\nMaus;3\n',
