@@ -23,7 +23,7 @@ from onmt_studentforce.support.interface import option
 FITS = 1e-5  # An analysis must give its form back with this chance.
 LEAST = 0.002  # the confidence below which an analysis is not worth naming
 UNATTESTED = 0.1  # the chance that a form which training had once comes with another analysis next
-_OF_AN_EXPORT = "An export's is run by `inflector.py --analyze`"
+_OF_EXPORTS = "`inflector.py --analyze`"
 Key = TypeVar("Key")
 Chances = tuple[dict[Query, float], dict[str, float]]  # of a form's analyses, and of their lemmas
 
@@ -52,8 +52,8 @@ class Analyzer:
 
     def __init__(self, model: Pipeline) -> None:
         if not model.metadata.has_analyzer:
-            advice = f"train it with {option('analyzer', True)}"
-            raise InputError(f"this model has no analyzer: {advice}. {_OF_AN_EXPORT}")
+            advice = f"train it with {option('analyzer', True)}, or for an export run {_OF_EXPORTS}"
+            raise InputError(f"this model has no analyzer that runs here: {advice}")
         self._metadata, self.statistics = model.metadata, Statistics(model.lexicon)
         self.finder, self.listed = CandidateFinder(model, self.statistics), model.words
         self.shapes = FormShapes(self.statistics.analyses, model.metadata.letters.dotless)
