@@ -89,13 +89,16 @@ def build_parser() -> argparse.ArgumentParser:
             help="list the guesses too, with confidences and runners-up",
         )
 
-    related_help = "rows of another language to learn from too; they are never scored"
-    dev_help = "rows to choose and score by (default: a tenth of TABLE)"
+    def other_tables(add: Any) -> None:
+        dev = "rows to choose and score by (default: a tenth of TABLE)"
+        related = "rows of another language to learn from too; they are never scored"
+        add("--dev", metavar="TABLE", help=dev)
+        add("--related", metavar="TABLE", help=related)
+
     add = command("train", "train a model on a table of lemmas, forms and tags")
     add("table", metavar="TABLE")
     add("-o", "--output", required=True, metavar="MODEL_DIR")
-    add("--dev", metavar="TABLE", help=dev_help)
-    add("--related", metavar="TABLE", help=related_help)
+    other_tables(add)
     add("--words", metavar="FILE", help="the language's words, one a line, perhaps with counts")
     add("--analyzer", action="store_true", help="learn to `analyze` forms too")
     add("--overwrite", action="store_true", help="replace the model in MODEL_DIR")
@@ -104,8 +107,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = command("fill", "train on a table's given forms, and fill its gaps")
     add("table", metavar="TABLE")
     add("-o", "--output", required=True, metavar="FILE", help="text, or .xlsx to shade the guesses")
-    add("--dev", metavar="TABLE", help=dev_help)
-    add("--related", metavar="TABLE", help=related_help)
+    other_tables(add)
     add("--keep", metavar="MODEL_DIR", help="store the model, so that the next round is quick")
     add("--classes", metavar="FILE", help="list the groups of words that inflect alike")
     add(

@@ -151,7 +151,7 @@ def _matched(wanted: list[Row], gold: Table, predicted: list[Row], name: str) ->
         keys = {row.key for row in others}
         for row in rows:
             if row.key not in keys:
-                described = f"{row.lemma or row.written_lemma} {row.written_tags}".strip()
+                described = f"{row.label} {row.written_tags}".strip()
                 raise InputError(f"{here}, line {row.line}: {described} is not in {there}")
     keys = {row.key for row in wanted}
     return [row for row in predicted if row.key in keys]

@@ -21,9 +21,8 @@ from onmt_studentforce.tables.parsing import BadRow, Slot, parse_row
 from onmt_studentforce.tables.reading import USERS_OPTIONS
 from onmt_studentforce.tables.table import TableStream
 
-_listed = lru_cache(1)(
-    WordList.of
-)  # A dictionary is indexed once, however many calls it comes with.
+# A dictionary is indexed once, however many calls it comes with.
+_listed = lru_cache(1)(WordList.of)
 
 
 class Inflector:

@@ -31,7 +31,7 @@ class Scored(Event):
         lines = [f"Dev accuracy on {self.kind}: {score}{how}."]
         for outcome in self.mistakes:
             row, form = outcome.row, outcome.form
-            cell = f"{row.lemma or row.written_lemma} {row.written_tags}"
+            cell = f"{row.label} {row.written_tags}"
             lines.append(f"  {cell}: predicted {form}, should be {row.form}")
         return "\n".join(lines)
 

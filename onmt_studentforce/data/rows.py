@@ -85,6 +85,11 @@ class Row(NamedTuple):
         return self.lemma or (f"{NAMELESS}{self.entry}" if self.entry else "")
 
     @property
+    def label(self) -> str:
+        """What the user is told the word is: its lemma, or else what its sheet calls it."""
+        return self.lemma or self.written_lemma
+
+    @property
     def key(self) -> tuple[str, Tags]:
         """What identifies the cell: its word's name and its tags."""
         return self.lemma or self.name, self.tags

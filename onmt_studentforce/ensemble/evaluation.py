@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -177,9 +176,9 @@ def analyses_to_calibrate(
     """Make an example of each row's best analysis, and one of its best lemma."""
     analyses, lemmas = [], []
     for row, own in ranked.items():
-        for ((lemma, tags), p), (best, q) in islice(
-            zip(own.items(), by_lemma(own).items(), strict=False), 1
-        ):
+        if own:
+            (lemma, tags), p = next(iter(own.items()))
+            best, q = next(iter(by_lemma(own).items()))
             traits = partial(analyzer.traits, row.form, listed=analyzer.listed)
             analyses.append((p, traits(lemma), (lemma, tags) == row.key))
             lemmas.append((q, traits(best), best == row.lemma))

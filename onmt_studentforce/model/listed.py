@@ -25,9 +25,8 @@ def search_with_list(
     near, added = words.near([x for own in sought.values() for x in own], MOST_NEAR), []
     for query, best in sought.items():
         found = (_in_case_of(form, word, dotless) for form in best for word in near[form])
-        added += [(query, form) for form in dict.fromkeys(found) if form not in answers[query]]
-    for (query, form), chance in zip(added, networks.score(added), strict=True):
-        answers[query][form] = chance
+        added += [(query, form) for form in dict.fromkeys(found)]
+    networks.add_forms(answers, added)
     return answers
 
 

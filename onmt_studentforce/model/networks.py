@@ -92,6 +92,12 @@ class Networks:
             ranked.append(dict(sorted(forms.items(), key=itemgetter(1), reverse=True)))
         return ranked
 
+    def add_forms(self, answers: Mapping[Query, Forms], pairs: Sequence[tuple[Query, str]]) -> None:
+        """Put those of these forms that search has not found among their queries' answers."""
+        unfound = [(query, form) for query, form in pairs if form not in answers[query]]
+        for (query, form), chance in zip(unfound, self.score(unfound), strict=True):
+            answers[query][form] = chance
+
     def score(self, pairs: Sequence[tuple[Query, str]], threads: bool = True) -> list[float]:
         """Give each form's probability, also if search would not find it."""
         if self._doubles:

@@ -140,7 +140,7 @@ class Pipeline:
         """Make a row's result of its forms, each with its confidence."""
         (form, chance), tags = ranked[0] if ranked else ("", 0.0), row.written_tags
         doubted = self.inventory.read(tags).unseen, (*map(Doubt.sentence, doubts),)
-        word = row.lemma or row.written_lemma
+        word = row.label
         return Result(
             row, Prediction(word, form, tags, chance, ranked[1:], *doubted, reason), doubts, kind
         )
@@ -270,9 +270,7 @@ class Pipeline:
             if judges and not (x.attested or x.stand_in[0])
             for query in x.queries[: 1 if self.task.has_lemmas else None]
         ]
-        if unfound := [(query, form) for query, form in own if form not in answers[query]]:
-            for (query, form), chance in zip(unfound, self.networks.score(unfound), strict=True):
-                answers[query][form] = chance
+        self.networks.add_forms(answers, own)
         return answers
 
     def _rank(self, question: Question, answers: Mapping[Query, Forms], judges: bool) -> Ranking:

@@ -90,7 +90,7 @@ def judge(
         if key not in worst or distance > worst[key][0]:
             worst[key] = (
                 distance,
-                Judged(row.lemma or row.written_lemma, row.tags, closest, row.form),
+                Judged(row.label, row.tags, closest, row.form),
             )
     words = [word for _, word in worst.values()]
     pairs = [(symbols(word.gold, spaced), symbols(word.predicted, spaced)) for word in words]

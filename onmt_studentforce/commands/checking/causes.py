@@ -68,7 +68,8 @@ class _Others:
 
     def of(self, word: Word, row: Row) -> Iterator[Word]:
         """The word with the lemma that its forms suggest, and with each other gender."""
-        others = (lemma for lemma in self._known.lemmas(row) if word.lemma not in ("", lemma))
+        lemmas = self._known.lemmas(row) if word.lemma else {}
+        others = (lemma for lemma in lemmas if lemma != word.lemma)
         yield from (word._replace(lemma=lemma) for lemma in islice(others, 1))
         for (pos, tags), _ in self._features.most_common():
             if pos == word.pos and len({*tags} - {*word.tags}) == 1 == len({*word.tags} - {*tags}):

@@ -55,29 +55,32 @@ class Pipe:
                 raise InputError(f"standard input has a line of over {MAX_LINE} characters")
         return lines
 
+    def _whole(self, first: bytes) -> bytes:
+        """The `first` lines, and all others up to the end."""
+        parts = [first]
+        while not self.has_ended:
+            parts.append(self.take())
+        return b"".join(parts)
+
     def word_lists(self, encoding: str) -> Iterator[tuple[int, Grid]]:
         """The pieces of a list of words, each after so many lines. Any other text comes whole."""
-        options, parts = ReadOptions(encoding=encoding), [self.take()]
-        is_plain = "\n".encode(encoding) == b"\n" and not _CELLS.search(parts[0])
-        while not is_plain and not self.has_ended:
-            parts.append(self.take())
-        yield 0, _grid(b"".join(parts), options)
-        line = parts[0].count(b"\n")
+        options, first = ReadOptions(encoding=encoding), self.take()
+        is_plain = "\n".encode(encoding) == b"\n" and not _CELLS.search(first)
+        yield 0, _grid(first if is_plain else self._whole(first), options)
+        line = first.count(b"\n")
         while _WORD.search(lines := self.take()):
             yield line, _grid(lines, options)
             line += lines.count(b"\n")
 
     def tables(self, options: ReadOptions, model: Pipeline) -> Iterator[TableStream]:
         """The pieces of a plain list, as they arrive. Any other table comes whole, at its end."""
-        parts = [self.take()]
-        first = None if self.has_ended else _plain_list(parts[0], options, model)
+        start = self.take()
+        first = None if self.has_ended else _plain_list(start, options, model)
         if not first:
-            while not self.has_ended:
-                parts.append(self.take())
-            yield TableStream(_grid(b"".join(parts), options), options, whole=False)
+            yield TableStream(_grid(self._whole(start), options), options, whole=False)
             return
         yield first
-        line = parts[0].count(b"\n")
+        line = start.count(b"\n")
         options = replace(options, columns=",".join(first.reading.roles), header=0)
         while _WORD.search(lines := self.take()):
             table = TableStream(_grid(lines, options, line), options, whole=False)

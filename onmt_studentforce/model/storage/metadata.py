@@ -73,9 +73,7 @@ class Metadata:
     options: dict[str, Any] = field(default_factory=dict)  # of training
     members: list[Member] = field(default_factory=list)
     power: float = 1.0  # of the mean that pools the networks
-    doubt: float = (
-        0.0  # that the first networks may leave a lemma's form, for the rest to be spared
-    )
+    doubt: float = 0.0  # as in `SearchSettings`, for forms from the lemma alone
     graphones: dict[str, Any] | None = None  # the keywords of `Graphones.of`
     features: Mapping[str, Weights] = field(default_factory=dict)  # as in `priors.yaml`
     unmeasured: float = UNMEASURED

@@ -19,7 +19,8 @@ Guessed = Counter[str | int]  # the lines with a guess of ours, by the column's 
 
 def count_guesses(head: Sequence[Record], grid: Grid) -> Guessed:
     """Count our guesses among these records. A column that we have filled is still no lemma."""
-    listed = (x.label.casefold() for record in head for x in read_entries(record.listed)[0])
+    cells = filter(None, (record.listed for record in head))
+    listed = (entry.label.casefold() for cell in cells for entry in read_entries(cell)[0])
     recorded = grid.record.guesses if grid.record else []
     if recorded and not any(guess.lemma for guess in recorded):  # Its model knew no lemmas.
         return Counter(dict.fromkeys(range(max(len(x.cells) for x in head)), len(head)))
